@@ -31,5 +31,5 @@ docs: .venv/.product
 	touch $@
 
 .venv/.tests: .venv/.product
-	$(INSTALL) ".[models]" --group dev
+	$(INSTALL) ".[models,inspect]" --group dev
 	touch $@

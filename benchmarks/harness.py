@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from pytest_archeval.model.challenge import SUITE
 from pytest_archeval.sandbox.environments import base_tree
+from pytest_archeval.schema.challenge import SUITE
 
 BIN = Path(sys.executable).parent
 TEMPLATE = SUITE / "adapters/script/template"

@@ -24,9 +24,9 @@ from tabulate import tabulate
 from uv import find_uv_bin
 
 from pytest_archeval.sandbox.cache import cache_root, cached_tree, digest
-from pytest_archeval.sandbox.engine import Engine
+from pytest_archeval.sandbox.docker.daemon import Engine
+from pytest_archeval.sandbox.docker.images import Root, image_for
 from pytest_archeval.sandbox.environments import base_tree, install_conda
-from pytest_archeval.sandbox.images import Root, image_for
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.engine import running_engine

@@ -10,11 +10,11 @@ import sys
 
 from tabulate import tabulate
 
-from pytest_archeval.model.challenge import SUITE, Adapters, Challenge
-from pytest_archeval.model.errors import Unavailable
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
+from pytest_archeval.schema.errors import Unavailable
+from pytest_archeval.schema.setting import Setting
 from pytest_archeval.trial.workspace import Workspace
-from pytest_archeval.verifier.workshop import Workshop
+from pytest_archeval.verifier.pool import VerifierPool
 
 COMPILE = "python3 policy/compile.py predictor.cc"
 REPLAY = "python3 simulator/replay.py --engine /prepared/replay/tools/engine.so --predictor predictor.so"
@@ -68,11 +68,11 @@ def champsim(workspace: Workspace, replayed: dict[str, float]) -> dict[str, floa
 
 
 def main() -> None:
-    with Workshop() as workshop:
+    with VerifierPool() as verifiers:
 
         def workspace(challenge: str) -> Workspace:
             return Workspace(
-                workshop.verifier(Challenge.load(SUITE / "challenges" / challenge, Adapters())), Setting.L2
+                verifiers.verifier(Challenge.load(SUITE / "challenges" / challenge, Adapters())), Setting.L2
             )
 
         with workspace("branch_predictor") as opened:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import BIN, seconds
 
-from pytest_archeval.model.challenge import SUITE
+from pytest_archeval.schema.challenge import SUITE
 
 CHALLENGE = SUITE / "challenges/systolic_array"
 

@@ -16,8 +16,8 @@ import pytest
 from interfaces import MCP_CLIENT
 from tabulate import tabulate
 
-from pytest_archeval.model.result import Result
-from pytest_archeval.model.verdict import Evaluation
+from pytest_archeval.schema.result import Result
+from pytest_archeval.schema.verdict import Evaluation
 from pytest_archeval.trial.trial import Agent, Trial
 from pytest_archeval.verifier.design import Design
 from pytest_archeval.verifier.verifier import Verifier
@@ -48,7 +48,7 @@ def agent_timer(verifier: Verifier, monkeypatch: pytest.MonkeyPatch) -> Agent:
     def solve(trial: Trial) -> None:
         for name, data in {**verifier.reference.files, "client.py": MCP_CLIENT}.items():
             trial.write(name, data)
-        verifier.close()
+        verifier.evaluator.rest()
         with monkeypatch.context() as patch:
             patch.setattr(verifier, "verify", afresh)
             first, python = timed(trial.submit_and_wait), timed(trial.submit_and_wait)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .agents.info import AgentInfo
     from .agents.program import Program
-    from .model.errors import ProviderError, Refused, TrialOver
-    from .model.events import Message, Usage
-    from .model.setting import Setting
-    from .model.verdict import Outcome, Verdict
+    from .schema.errors import ProviderError, Refused, TrialOver
+    from .schema.events import Message, Usage
+    from .schema.setting import Setting
+    from .schema.verdict import Outcome, Verdict
     from .trial.trial import Trial
 
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
     "Verdict",
 ]
 _HOMES = (
-    *("model.errors", "model.setting", "model.verdict", "model.events"),
+    *("schema.errors", "schema.setting", "schema.verdict", "schema.events"),
     *("trial.trial", "agents.info", "agents.program"),
 )
 

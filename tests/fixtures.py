@@ -1,5 +1,8 @@
 import json
 import os
+import shutil
+import tempfile
+from pathlib import Path
 
 import matplotlib.backends.backend_svg
 import matplotlib.figure
@@ -13,18 +16,29 @@ from hypothesis import settings
 import pytest_archeval.agents.search
 import pytest_archeval.plugin.activation  # noqa: F401
 from pytest_archeval.cli import main
-from pytest_archeval.model.challenge import SUITE, Adapters, Challenge
-from pytest_archeval.model.errors import Unavailable
 from pytest_archeval.sandbox.cache import cache_root
+from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
+from pytest_archeval.schema.errors import Unavailable
 from pytest_archeval.trial.workspace import Workspace
 from pytest_archeval.verifier.design import Design
-from pytest_archeval.verifier.workshop import Workshop
+from pytest_archeval.verifier.pool import VerifierPool
 from tests.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-# pytester moves HOME, and with it the default cache.
-os.environ["ARCHEVAL_CACHE"] = str(cache_root())
+
+
+def pytest_configure(config):
+    """Tests get a cache with the user's installed packages, but with none of the verdicts of an earlier run."""
+    if hasattr(config, "workerinput"):
+        return
+    lasting, own = cache_root(), Path(tempfile.mkdtemp(prefix="archeval-tests-"))
+    own.chmod(0o755)
+    for name in ("trees", "locks", "conda", "uv", "npm"):
+        (lasting / name).mkdir(parents=True, exist_ok=True)
+        (own / name).symlink_to(lasting / name)
+    os.environ["ARCHEVAL_CACHE"] = str(own)
+    config.add_cleanup(lambda: shutil.rmtree(own))
 
 
 @pytest.fixture
@@ -42,18 +56,18 @@ def archeval(project, capsys):
 
 
 @pytest.fixture(scope="session")
-def workshop():
-    with Workshop() as shared:
+def verifiers():
+    with VerifierPool() as shared:
         yield shared
 
 
 @pytest.fixture
-def verifier_of(workshop):
+def verifier_of(verifiers):
     """The verifier of a shipped challenge, by name, or of a directory. Skips if its simulator is not installed."""
 
     def find(challenge):
         try:
-            return workshop.verifier(Challenge.load(SUITE / "challenges" / challenge, Adapters()))
+            return verifiers.verifier(Challenge.load(SUITE / "challenges" / challenge, Adapters()))
         except Unavailable as missing:
             pytest.skip(str(missing))
 

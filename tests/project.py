@@ -122,11 +122,14 @@ class Project:
         runner = self.pytester.runpytest_subprocess if subprocess else self.pytester.runpytest_inprocess
         return Run(runner(f"--archeval-dir={path}", "-p", "no:hypothesispytest", *map(str, arguments)), path)
 
-    def play(self, body, setting="L1", *arguments):
-        """Run one agent on the toy challenge. A failed assertion in the agent fails the test."""
+    def play(self, body, setting="L1", *arguments, error=False):
+        """Run one agent on the toy challenge. The test fails if an assertion in the agent does, or it never runs."""
         if not (self.path / "challenges").exists():
             self.challenge()
-        self.agent(body)
+        began = self.path / f"began{self._runs}"
+        self.agent(f"open({str(began)!r}, 'x').close()\n{textwrap.dedent(body)}")
         run = self.run("--agent=mine", f"--setting={setting}", *arguments)
+        assert began.exists(), f"the agent never ran: {run.output}"
+        assert (run.result["outcome"] == "ERROR") == error, run.result["detail"]
         assert not run.result["agent_error"], run.result["agent_error"]
         return run

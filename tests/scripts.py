@@ -3,11 +3,12 @@
 import re
 import subprocess
 
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.manifest import Packages
 from pytest_archeval.sandbox.backend import Spec
 from pytest_archeval.sandbox.client import File, Sandbox
-from pytest_archeval.sandbox.environments import base_tree, packages_tree, runtime_tree
+from pytest_archeval.sandbox.environments import base_tree, packages_tree
+from pytest_archeval.sandbox.runtime import runtime_tree
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.manifest import Packages
 
 HARBOR = [
     *("harbor==0.26.0", "pydantic==2.14.4", "pydantic-core==2.50.5", "annotated-types==0.9.0"),
@@ -52,11 +53,11 @@ def stored_bytes(run):
     return b"".join([*objects, *(path.read_bytes() for path in run.path.rglob("*") if path.is_file())])
 
 
-def harbors_verdict(workshop, trajectory):
+def harbors_verdict(verifiers, trajectory):
     """What Harbor's own validator prints about a file."""
     harbor = packages_tree("Harbor", Packages(pypi=HARBOR), "/opt/tools")
     spec = Spec({"/opt/base": base_tree(), "/opt/archeval": runtime_tree(), "/opt/tools": harbor})
-    with Sandbox(workshop.backend, spec) as sandbox:
+    with Sandbox(verifiers.backend, spec) as sandbox:
         sandbox.write({"trajectory.json": File(trajectory.read_bytes())})
         command = ["/opt/base/bin/python3", "-m", "harbor.utils.trajectory_validator", "trajectory.json"]
         return sandbox.run(command, seconds=120).output

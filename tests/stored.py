@@ -3,12 +3,12 @@
 import itertools
 import random
 
-from pytest_archeval.model.card import Metric
-from pytest_archeval.model.modeling import Candidate, Modeling, Prediction
-from pytest_archeval.model.result import Plan, Result, Submission, TrialKey
-from pytest_archeval.model.verdict import Outcome
-from pytest_archeval.trial.modeling import agreement
-from pytest_archeval.trial.store import RunDirectory, write_record
+from pytest_archeval.schema.card import Metric
+from pytest_archeval.schema.predictions import Candidate, Modeling, Prediction
+from pytest_archeval.schema.result import Plan, Result, Submission, TrialKey
+from pytest_archeval.schema.verdict import Outcome
+from pytest_archeval.store.directories import RunDirectory, write_record
+from pytest_archeval.trial.model_grading import agreement
 
 CYCLES = Metric(name="cycles", direction="lower")
 BASELINE = 100.0

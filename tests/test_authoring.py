@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_archeval.authoring.brief import Brief
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.errors import BadInput
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.errors import BadInput
 
 (BRIEF,) = re.findall(r"^````markdown\n(.*?)^````", (SUITE / "docs/briefs.md").read_text(), re.DOTALL | re.MULTILINE)
 TASK, REST = BRIEF.split("## Evaluator")

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from pytest_archeval.analysis.closure import area_under_best, trial_closure
-from pytest_archeval.model.card import Card
-from pytest_archeval.model.ledger import Step
-from pytest_archeval.model.result import Result
+from pytest_archeval.schema.card import Card
+from pytest_archeval.schema.ledger import LedgerStep
+from pytest_archeval.schema.result import Result
 from pytest_archeval.verifier.scoring import reward
 from tests.project import CARD
 
@@ -232,7 +232,7 @@ def test_the_reward_is_the_product_of_the_weighted_shortfalls(terms):
 def test_the_area_is_at_most_the_best_reward_and_a_wasted_first_step_never_raises_it(rewards):
     def area(values):
         common = {"tool": "verifier", "time": 0, "cost": 0.1, "cpu_seconds": 0, "succeeded": True}
-        return area_under_best([Step(**common, best_reward=max(values[: at + 1])) for at in range(len(values))])
+        return area_under_best([LedgerStep(**common, best_reward=max(values[: at + 1])) for at in range(len(values))])
 
     assert area([0, *rewards]) <= area(rewards) + 1e-11 <= max(rewards) + 2e-11
     assert area(sorted(rewards, reverse=True)) == pytest.approx(max(rewards), abs=1e-11)

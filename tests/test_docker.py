@@ -9,13 +9,13 @@ from contextlib import closing
 
 import pytest
 
-from pytest_archeval.model.challenge import SUITE, Adapters, Challenge
-from pytest_archeval.model.setting import Setting
 from pytest_archeval.sandbox import bubblewrap
 from pytest_archeval.sandbox.choice import Sandboxes
-from pytest_archeval.sandbox.engine import LABEL
+from pytest_archeval.sandbox.docker.daemon import LABEL
+from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
+from pytest_archeval.schema.setting import Setting
 from pytest_archeval.trial.workspace import Workspace
-from pytest_archeval.verifier.workshop import Workshop
+from pytest_archeval.verifier.pool import VerifierPool
 from tests.project import FILES
 from tests.system import eventually
 from tests.test_sandbox import bash, start
@@ -28,7 +28,7 @@ IN_DOCKER = 'assert trial.run("test -e /.dockerenv").exit_code == 0; submit(8)'
 
 def unmeasured(project, name="toy"):
     """A challenge of which the cache of measurements knows nothing."""
-    return project.challenge(name, {"prompt.md": uuid.uuid4().hex})
+    return project.challenge(name, {"salt": uuid.uuid4().hex})
 
 
 @pytest.fixture
@@ -39,11 +39,11 @@ def without_bubblewrap(monkeypatch):
 @pytest.mark.parametrize("directory", ["adapters/script/template", "adapters/scalesim/template"])
 def test_a_design_scores_the_same_in_both_sandboxes(engine, directory):
     def evaluate(sandbox):
-        with Workshop(sandbox) as workshop:
-            verifier = workshop.verifier(Challenge.load(SUITE / directory, Adapters()))
+        with VerifierPool(sandbox) as verifiers:
+            verifier = verifiers.verifier(Challenge.load(SUITE / directory, Adapters()))
             assert verifier.simulator.backend.name == sandbox
             evaluation = verifier.verify(verifier.reference, cached=False)
-        return verifier.fingerprint, evaluation.workloads, evaluation.score
+        return verifier.parts, evaluation.workloads, evaluation.score
 
     *_, score = in_docker = evaluate("docker")
     assert score > 1 and in_docker == evaluate("bwrap")
@@ -83,8 +83,8 @@ def test_a_sandbox_that_is_asked_for_again_is_booted_ahead(engine):
 def test_a_new_challenge_adds_one_small_layer(engine, project):
     def layers(name):
         before = {image["Id"] for image in engine.api.images()}
-        with Workshop("docker") as workshop:
-            workshop.verifier(Challenge.load(unmeasured(project, name), Adapters())).baseline()
+        with VerifierPool("docker") as verifiers:
+            verifiers.verifier(Challenge.load(unmeasured(project, name), Adapters())).baseline()
         return [engine.api.history(image["Id"])[0] for image in engine.api.images() if image["Id"] not in before]
 
     layers("first")
@@ -157,12 +157,12 @@ def test_a_base_image_gives_its_files_and_nothing_else_and_is_fingerprinted(engi
 
     def look(text, *changes):
         engine.add_image("base", {"usr/share/notes": text, "workspace/stale": ""}, changes)
-        with Workshop(image="base") as workshop:
-            verifier = workshop.verifier(challenge)
+        with VerifierPool(image="base") as verifiers:
+            verifier = verifiers.verifier(challenge)
             assert verifier.verify(verifier.reference, cached=False).score == 4
             with Workspace(verifier, Setting.L3) as workspace:
                 seen = workspace.run("cat /usr/share/notes; echo $KEY; ls -d stale /data 2>&-", 60)
-        return verifier.fingerprint, seen.output
+        return verifier.parts, seen.output
 
     first, seen = look("one")
     assert seen == "one\n"

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from pytest_archeval.cli import main
-from pytest_archeval.model.card import Card
-from pytest_archeval.model.documents import parse_yaml
-from pytest_archeval.model.manifest import Manifest
 from pytest_archeval.plugin.options import OPTIONS
+from pytest_archeval.schema.card import Card
+from pytest_archeval.schema.documents import parse_yaml
+from pytest_archeval.schema.manifest import Manifest
 
 ROOT = Path(__file__).parents[1]
 CLOSURE_FILES = {"deliverables": ["flow.json", "fir.v"]}

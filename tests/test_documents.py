@@ -11,11 +11,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_archeval.model.card import Card
-from pytest_archeval.model.challenge import Adapters, Challenge
-from pytest_archeval.model.documents import parse_json, parse_yaml
-from pytest_archeval.model.errors import BadInput
-from pytest_archeval.model.space import Knob, accept_design, flatten
+from pytest_archeval.schema.card import Card
+from pytest_archeval.schema.challenge import Adapters, Challenge
+from pytest_archeval.schema.documents import parse_json, parse_yaml
+from pytest_archeval.schema.errors import BadInput
+from pytest_archeval.schema.space import Knob, accept_design, flatten
 from tests.project import CARD, write_challenge
 
 VALUES = st.recursive(

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pytest_archeval.agents.evolve import parse_proposal
-from pytest_archeval.model.challenge import SUITE
+from pytest_archeval.schema.challenge import SUITE
 from tests.model_server import CACHED, INPUT, OUTPUT, Fail
 
 ACCEPT = [{"metric": "score", "min": 3}]

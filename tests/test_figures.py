@@ -13,10 +13,10 @@ from pytest_archeval import Usage, Verdict
 from pytest_archeval.analysis.runs import Run
 from pytest_archeval.analysis.stored import Stored
 from pytest_archeval.analysis.summary import summarise
-from pytest_archeval.model.card import Metric
-from pytest_archeval.model.result import Plan
-from pytest_archeval.trial.modeling import kendall_tau, read_number
-from pytest_archeval.trial.store import TrialDirectory
+from pytest_archeval.schema.card import Metric
+from pytest_archeval.schema.result import Plan
+from pytest_archeval.store.directories import TrialDirectory
+from pytest_archeval.trial.model_grading import kendall_tau, read_number
 from tests.stored import modeling, result
 
 NO_EVENTS = TrialDirectory(Path(__file__).with_name("no such trial"))

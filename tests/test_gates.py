@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from pytest_archeval.analysis.conditions import OPERATORS, figures, parse_gate
 from pytest_archeval.analysis.regression import compare
-from pytest_archeval.model.result import Budget
+from pytest_archeval.schema.result import Budget
 from tests.stored import modeling, result, store
 
 

@@ -9,7 +9,7 @@ import tarfile
 
 import pytest
 
-from pytest_archeval.plugin import luggage
+from pytest_archeval.plugin.xdist import project_copy
 from tests.project import Run
 from tests.system import PATH, eventually
 
@@ -98,7 +98,7 @@ def test_the_shipped_suite_is_found_there_and_no_file_of_a_mere_directory_travel
     item = "challenges/systolic_array/challenge.yaml::systolic_array[starter-L3]"
     run = run_on(network, project, "--agent=starter", network.tx("a"), item)
     assert (run.result["challenge"], run.result["outcome"]) == ("systolic_array", "SIM_OK")
-    assert b"diary" not in luggage.pack_project(project.pytester.parseconfig())
+    assert b"diary" not in project_copy.pack_project(project.pytester.parseconfig())
 
 
 def test_a_machine_that_cannot_work_is_refused_before_the_run(network, project):
@@ -116,7 +116,7 @@ def test_secrets_environments_and_runs_stay_behind(project):
     for name in (".env", "venv/pyvenv.cfg", "venv/lib.py", "old/run.json", "old/trials/t/result.json", "data/big"):
         (project.path / name).parent.mkdir(parents=True, exist_ok=True)
         (project.path / name).touch()
-    packed = luggage.pack_project(project.pytester.parseconfig("--rsyncignore=data"))
+    packed = project_copy.pack_project(project.pytester.parseconfig("--rsyncignore=data"))
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         assert {name.partition("/")[0] for name in archive.getnames()} == {"challenges"}
         assert "challenges/toy/workloads/run.json" in archive.getnames()
@@ -125,6 +125,6 @@ def test_secrets_environments_and_runs_stay_behind(project):
 def test_a_project_that_is_too_large_to_copy_is_refused(project):
     project.challenge()
     with (project.path / "weights").open("wb") as sparse:
-        sparse.truncate((luggage.MAX_MB + 1) << 20)
+        sparse.truncate((project_copy.MAX_MB + 1) << 20)
     run = project.run("--agent=starter", f"--tx=popen//chdir={project.path}/elsewhere")
     assert run.pytest.ret == pytest.ExitCode.USAGE_ERROR and "--rsyncignore" in run.output

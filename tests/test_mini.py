@@ -168,7 +168,7 @@ def test_what_is_missing_stops_the_run_with_one_line(play, monkeypatch, agent, v
 
 
 def test_a_missing_extra_names_the_command(play, monkeypatch):
-    monkeypatch.setattr("pytest_archeval.agents.providers.find_spec", lambda name: None)
+    monkeypatch.setattr("pytest_archeval.gateway.providers.find_spec", lambda name: None)
     assert "pip install '.[models]'" in play([SUBMIT]).output
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_archeval.trial import modeling
+from pytest_archeval.trial import model_grading
 
 WIDTH = "import json, os, sys\nwidth = json.load(open(sys.argv[1] + '/design.json'))['width']\n"
 AGENT = """
@@ -47,7 +47,7 @@ def test_a_good_model_passes_and_its_prediction_is_scored(project):
     ],
 )
 def test_a_model_that_cannot_be_ranked_gets_a_reason_and_keeps_its_score(project, monkeypatch, model, widths, reason):
-    monkeypatch.setattr(modeling, "MODEL_CPU_SECONDS", 1)
+    monkeypatch.setattr(model_grading, "MODEL_CPU_SECONDS", 1)
     run = deliver(project, model, widths, prediction_json='{"predicted": NaN}')
     found = run.result["modeling"]
     assert (run.result["score"], found["tau"], run.group["modeling"]["pass_rate"]) == (2, None, 0)
@@ -64,7 +64,7 @@ def test_the_model_sees_no_simulator_workload_key_or_host_file(project, monkeypa
 
 
 def test_candidates_are_capped_and_count_even_if_the_design_is_invalid(project, monkeypatch):
-    monkeypatch.setattr(modeling, "MAX_CANDIDATES", 3)
+    monkeypatch.setattr(model_grading, "MAX_CANDIDATES", 3)
     run = deliver(project, "print(width)", (2, 4, 8, 16), final=64)
     assert (run.result["outcome"], run.result["modeling"]["tau"]) == ("VALIDATION_REJECT", -1)
     assert "beyond the first 3" in run.result["modeling"]["problems"]["candidates/c3/"]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from pytest_archeval.model.challenge import SUITE
 from pytest_archeval.reporters.markdown import escape
 from pytest_archeval.reporters.page import MAX_TIMELINES
+from pytest_archeval.schema.challenge import SUITE
 from tests.stored import made_up, store
 
 MARKUP = "</pre></svg><img src=x onerror=alert(1)><script>alert(1)</script> [a](b) | $x^$ {{ 7 * 7 }}"

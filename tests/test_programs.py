@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_archeval.agents.apis import APIS, Answer
 from pytest_archeval.agents.llm import load_litellm
-from pytest_archeval.agents.prices import Tokens, bill
-from pytest_archeval.model.errors import Refused
+from pytest_archeval.gateway.apis import APIS, Answer
+from pytest_archeval.gateway.prices import Tokens, bill
+from pytest_archeval.schema.errors import Refused
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Say
 from tests.scripts import stored_bytes
 

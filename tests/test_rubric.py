@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_archeval.analysis.behaviour import observe, steps
-from pytest_archeval.model.events import Command
-from pytest_archeval.trial.store import TrialDirectory
+from pytest_archeval.schema.events import Command
+from pytest_archeval.store.directories import TrialDirectory
 from tests.model_server import Fail
 from tests.stored import result
 

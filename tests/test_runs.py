@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from pytest_archeval.model.result import Budget
+from pytest_archeval.schema.result import Budget
 from tests.project import Run
 from tests.stored import made_up, result, store
 

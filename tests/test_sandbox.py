@@ -6,12 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from pytest_archeval.model.errors import Fault
 from pytest_archeval.sandbox.backend import Spec
 from pytest_archeval.sandbox.choice import Sandboxes
 from pytest_archeval.sandbox.client import OUTPUT_LIMIT, File, Sandbox
-from pytest_archeval.sandbox.environments import base_tree, runtime_tree
+from pytest_archeval.sandbox.environments import base_tree
 from pytest_archeval.sandbox.ports import serve
+from pytest_archeval.sandbox.runtime import runtime_tree
+from pytest_archeval.schema.errors import Fault
 from tests.system import eventually
 
 pytest_plugins = ["tests.engine"]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_archeval.plugin.scheduler import STAY_WITHIN, choose
+from pytest_archeval.plugin.xdist.scheduler import STAY_WITHIN, choose
 
 NAMES = st.sampled_from("abcd")
 UNTIL = """

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_archeval.model.card import Metric
+from pytest_archeval.schema.card import Metric
 from pytest_archeval.verifier.scoring import score
 
 LOWER, HIGHER = Metric(name="m", direction="lower"), Metric(name="m", direction="higher")

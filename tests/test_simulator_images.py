@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pytest_archeval.model.challenge import Adapters, Challenge
-from pytest_archeval.model.errors import BadInput, Unavailable
-from pytest_archeval.verifier.workshop import Workshop
+from pytest_archeval.schema.challenge import Adapters, Challenge
+from pytest_archeval.schema.errors import BadInput, Unavailable
+from pytest_archeval.verifier.pool import VerifierPool
 from tests.system import require
 
 pytest_plugins = ["tests.engine"]
@@ -79,8 +79,8 @@ def challenge(project):
 
 
 def fingerprint(challenge, location, sandbox="auto", image=None):
-    with Workshop(sandbox, {"lanes": location}, image) as workshop:
-        return workshop.verifier(Challenge.load(challenge, Adapters([challenge.parents[1] / "adapters"]))).fingerprint
+    with VerifierPool(sandbox, {"lanes": location}, image) as verifiers:
+        return verifiers.verifier(Challenge.load(challenge, Adapters([challenge.parents[1] / "adapters"]))).parts
 
 
 def test_the_simulator_runs_on_its_libraries_and_shows_only_as_each_setting_allows(engine, files, project, challenge):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytest_archeval.model.challenge import SUITE
+from pytest_archeval.authoring.soundness import examine
+from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.verifier.records import load_record
-from pytest_archeval.verifier.soundness import examine
 
 CHALLENGES = sorted(path.parent.name for path in SUITE.glob("challenges/*/challenge.yaml"))
 TEMPLATES = sorted(SUITE.glob("adapters/*/template"))

@@ -36,7 +36,7 @@ VENDORS = {
 
 
 @pytest.mark.parametrize("agent", VENDORS)
-def test_a_vendors_agent_runs_scalesim_edits_the_design_and_submits_over_mcp(project, models, workshop, agent):
+def test_a_vendors_agent_runs_scalesim_edits_the_design_and_submits_over_mcp(project, models, verifiers, agent):
     tools = VENDORS[agent]
     models.script = [
         Say("First I simulate.", [tools["shell"](RUN_SCALESIM)], reasoning="Measure before you choose."),
@@ -60,7 +60,7 @@ def test_a_vendors_agent_runs_scalesim_edits_the_design_and_submits_over_mcp(pro
     assert [call["tool"] for call in run.events("tool")] == ["submit_and_wait"]
     behaviour = json.loads((run.trial / "assessment.json").read_text())["behaviour"]
     assert behaviour["ran_simulator"] and behaviour["edited_design"]
-    assert "Trajectory is valid" in harbors_verdict(workshop, run.trial / "trajectory.json")
+    assert "Trajectory is valid" in harbors_verdict(verifiers, run.trial / "trajectory.json")
 
     assert all(KEY in str(request.headers) and KEY not in request.text for request in models.requests)
     assert search["exit_code"] == 7 and re.search("key: 0, stand-in: [1-9]", search["output"])

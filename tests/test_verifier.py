@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_archeval.model.challenge import Adapters, Challenge
-from pytest_archeval.verifier.bench import Bench
+from pytest_archeval.schema.challenge import Adapters, Challenge
 from pytest_archeval.verifier.design import Design
+from pytest_archeval.verifier.evaluator import Evaluator
 from pytest_archeval.verifier.verifier import Verifier
 from tests.project import EVALUATE, write_challenge
 
@@ -16,10 +16,10 @@ WIDE = Design({"design.json": b'{"width": 8}'})
 
 
 @pytest.fixture
-def toy(tmp_path, workshop):
+def toy(tmp_path, verifiers):
     def make(files=None, **card):
         directory = write_challenge(tmp_path / uuid.uuid4().hex / "toy", files, **card)
-        return workshop.verifier(Challenge.load(directory, Adapters([tmp_path])))
+        return verifiers.verifier(Challenge.load(directory, Adapters([tmp_path])))
 
     return make
 
@@ -109,7 +109,7 @@ def test_a_challenge_as_windows_saves_it_is_the_same_challenge(toy):
     clean = toy()
     card = (clean.challenge.directory / "challenge.yaml").read_text()
     windows = {"challenge.yaml": "\ufeff" + card.replace("\n", "\r\n").replace("lower", "Lower")}
-    assert toy(windows).fingerprint == clean.fingerprint
+    assert toy(windows).parts == clean.parts
     assert toy({"evaluate.sh": "\ufeff#!/bin/bash\r\n\r\n" + EVALUATE.replace("\n", "\r\n")}).verify(WIDE).score == 2.0
 
 
@@ -121,15 +121,15 @@ def test_the_fingerprint_covers_what_can_move_a_score(toy):
         {"constraints": []},
         {},
     ]
-    assert len({toy(**change).fingerprint for change in changes}) == len(changes)
-    assert toy({"reference/design.json": "{}", "workloads/.DS_Store": ""}).fingerprint == toy().fingerprint
+    assert len({str(toy(**change).parts) for change in changes}) == len(changes)
+    assert toy({"reference/design.json": "{}", "workloads/.DS_Store": ""}).parts == toy().parts
 
 
 def test_a_baseline_is_measured_once_however_many_ask(toy, monkeypatch):
-    first = toy({"prompt.md": uuid.uuid4().hex})
+    first = toy({"salt": uuid.uuid4().hex})
     verifiers = [Verifier(first.challenge, first.simulator) for _ in range(4)]
-    measured, measure = [], Bench.measure
-    monkeypatch.setattr(Bench, "measure", lambda *arguments: measured.append(1) or measure(*arguments))
+    measured, measure = [], Evaluator.measure
+    monkeypatch.setattr(Evaluator, "measure", lambda *arguments: measured.append(1) or measure(*arguments))
     with ThreadPoolExecutor(4) as pool:
         assert {baseline.metrics["cycles"] for baseline in pool.map(Verifier.baseline, verifiers)} == {800}
     for verifier in verifiers:

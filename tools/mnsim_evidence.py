@@ -1,6 +1,6 @@
 """Regenerates the accuracies in the evidence of crossbar_network_codesign.
 
-From the root, with the packages of adapters/accuracy: python -m tools.mnsim_evidence
+From the root, with the packages of adapters/libraries/accuracy: python -m tools.mnsim_evidence
 """
 
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Regenerate adapters/riscv/workspace/costs.json from McPAT 1.3 and the CACTI that comes with it.
+"""Regenerate adapters/libraries/riscv/workspace/costs.json from McPAT 1.3 and the CACTI that comes with it.
 
 Usage: python tools/riscv_costs.py MCPAT_DIR, where `mcpat` and `cacti/cacti` have been built.
 """
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-COSTS = Path(__file__).parents[1] / "adapters/riscv/workspace/costs.json"
+COSTS = Path(__file__).parents[1] / "adapters/libraries/riscv/workspace/costs.json"
 WIDTHS = 1, 2, 3, 4, 6, 8
 # For each knob: its McPAT parameter, the two sizes that are measured, and the components that it sizes.
 STRUCTURES = {

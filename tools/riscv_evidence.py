@@ -1,7 +1,8 @@
 """Regenerate evidence/ for the challenges that run the RISC-V programs, from the programs' sample inputs.
 
 Usage: python tools/riscv_evidence.py CHALLENGE_DIR..., from the repository's root, with unicorn==2.1.4 and the
-ziglang of adapters/riscv/adapter.yaml. adapters/riscv/workspace/programs/README.md explains the fields.
+ziglang of adapters/libraries/riscv/adapter.yaml.
+adapters/libraries/riscv/workspace/programs/README.md explains the fields.
 """
 
 import json

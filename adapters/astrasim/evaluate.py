@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from adapters.astrasim import chakra
 from adapters.installed.programs import run_installed
+
+from adapters.astrasim import chakra
 from pytest_archeval.guest.kit import Crash, Job, Metrics
 
 PROGRAM = "build/astra_analytical/build/bin/AstraSim_Analytical_Congestion_"

@@ -5,9 +5,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from adapters.champsim.workspace.packed import unpack
 from adapters.installed.programs import run_installed
 from adapters.policy.stages import build, libraries, trace
+
+from adapters.champsim.workspace.packed import unpack
 from pytest_archeval.guest.kit import Crash, Job, Metrics
 
 __all__ = ["build", "prepare", "simulate"]

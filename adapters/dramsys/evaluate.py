@@ -9,6 +9,7 @@ from typing import Any
 from adapters.dram import traffic
 from adapters.dram.mapping import address_bits
 from adapters.installed.programs import INSTALLATION, run_installed
+
 from pytest_archeval.guest.kit import Crash, Job, Metrics
 
 WIDTHS = {"column": 7, "bank_group": 2, "bank": 2, "row": 15}

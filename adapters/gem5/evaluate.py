@@ -8,6 +8,7 @@ from adapters.installed.programs import INSTALLATION, run_installed
 from adapters.riscv.images import workload_image
 from adapters.riscv.settings import settings
 from adapters.riscv.workspace.costs import CACHE_TABLES, CLOCK_GHZ, area, latency
+
 from pytest_archeval.guest.kit import Crash, Job, Metrics
 
 HERE = Path(__file__).parent

@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_archeval.guest.kit import BuildFail, Crash, Metrics, run
 
-from .confinement import COMPILE, Design
+from .confinement import COMPILE, VerilogDesign
 
 VERILOG = (".v", ".sv")
 _TIMESCALE = re.compile(r"^\s*`timescale.*", re.MULTILINE)
@@ -44,7 +44,7 @@ class Bench:
         for path in files:
             shutil.copyfile(path, self._directory / path.name)
 
-    def run(self, design: Design, beside: str = "") -> Report:
+    def run(self, design: VerilogDesign, beside: str = "") -> Report:
         """`beside` is further Verilog of the testbench's."""
         program = self._compile(design.source.read_text(), beside)
         design.check_in_bench(program.read_text(errors="replace"))

@@ -25,7 +25,7 @@ _SEVERAL_DRIVERS = re.compile(r"^v\w+ \.net\S* .*, RS_\w+;", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Design:
+class VerilogDesign:
     source: Path
     """Preprocessed."""
     top: str

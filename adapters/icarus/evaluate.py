@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_archeval.guest.kit import GateFail, Job, Metrics
 
 from .bench import VERILOG, Bench
-from .confinement import PURE, RANDOM, Design, preprocess
+from .confinement import PURE, RANDOM, VerilogDesign, preprocess
 
 MUTANTS = "mutants.json"
 
@@ -29,12 +29,12 @@ def simulate(job: Job, workload: Path) -> Metrics:
     return report.metrics | {"function": 1}
 
 
-def submitted(job: Job) -> Design:
+def submitted(job: Job) -> VerilogDesign:
     calls = PURE + RANDOM if job.parameters.get("random") else PURE
-    return Design(job.built / "submission.sv", job.parameters["top"], calls)
+    return VerilogDesign(job.built / "submission.sv", job.parameters["top"], calls)
 
 
-def _kill_mutants(checker: Design, bench: Bench, workload: Path) -> Metrics:
+def _kill_mutants(checker: VerilogDesign, bench: Bench, workload: Path) -> Metrics:
     """Each variant runs in a process of its own, so the checker can tell them apart only by their behaviour."""
     plan = json.loads((workload / MUTANTS).read_bytes())
     golden = Path("/challenge", plan["design"]).read_text()

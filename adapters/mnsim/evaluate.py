@@ -9,6 +9,7 @@ from typing import Any
 
 from adapters.accuracy.digits import Crossbar, Layer, Network, accuracy
 from adapters.installed.programs import INSTALLATION
+
 from adapters.mnsim.structure import Structure, structure
 from pytest_archeval.guest.kit import Job, Metrics
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from adapters.icarus.bench import Bench
-from adapters.icarus.confinement import Design, preprocess
+from adapters.icarus.confinement import VerilogDesign, preprocess
 from pytest_archeval.guest.kit import Failure, GateFail, Metrics
 
 from .evaluate import simulate_cells
@@ -16,7 +16,7 @@ from .flow import Flow
 def main(depth: str, testbench: str) -> None:
     card = json.loads(os.environ["ARCHEVAL_CARD"])
     knobs, *sources = map(Path, card["deliverables"])
-    design = Design(Path("submission.sv"), card["parameters"]["top"])
+    design = VerilogDesign(Path("submission.sv"), card["parameters"]["top"])
     try:
         flow = Flow(design.top, json.loads(knobs.read_bytes()))
         preprocess(sources, design.source)

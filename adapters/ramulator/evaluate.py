@@ -12,6 +12,7 @@ from typing import Any
 from adapters.dram import traffic
 from adapters.dram.mapping import Mapping, address_bits, translate
 from adapters.installed.programs import INSTALLATION, run_installed
+
 from adapters.ramulator.disturbance import disturbance
 from pytest_archeval.guest.kit import Crash, Job, Metrics
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from adapters.policy.stages import build, libraries, trace
 from adapters.policy.workspace.policy.compile import shared_object
+
 from pytest_archeval.guest.kit import Job, Metrics, run
 
 __all__ = ["build", "prepare", "simulate"]

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import rvsim
-
 from adapters.riscv.images import workload_image
 from adapters.riscv.settings import Machine, settings
 from adapters.riscv.workspace.costs import Section, area
+
 from adapters.rvsim.machine import DEFAULTS, configuration, watermarks
 from pytest_archeval.guest.kit import Crash, Job, Metrics, Reject, Timeout
 

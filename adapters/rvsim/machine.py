@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import rvsim
-from rvsim import BranchPredictor, Cache, Fu, MemoryController, Prefetcher, ReplacementPolicy
-
 from adapters.riscv.settings import Machine
 from adapters.riscv.workspace.costs import CLOCK_GHZ, Section, latency
+from rvsim import BranchPredictor, Cache, Fu, MemoryController, Prefetcher, ReplacementPolicy
 
 DEFAULTS = Path(__file__).parent / "workspace/machine.json"
 POLICIES = {

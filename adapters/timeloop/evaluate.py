@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters.installed.programs import run_installed
+
 from adapters.timeloop.mapping import DIMENSIONS, directives
 from pytest_archeval.guest.kit import Crash, Job, Metrics, Reject
 

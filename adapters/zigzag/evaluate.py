@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters.accuracy import digits
+
 from adapters.zigzag.cost import Loops, Unrolled, build, cheapest, unroll
 from adapters.zigzag.workspace import hardware
 from pytest_archeval.guest.kit import Job, Metrics, Reject

@@ -9,7 +9,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from ..model.verdict import Verdict
+from ..schema.verdict import Verdict
 from ..trial.trial import Trial
 from .llm import Unanswerable, complete
 

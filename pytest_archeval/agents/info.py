@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..model.setting import Setting
+from ..schema.setting import Setting
 
 
 @dataclass(frozen=True)

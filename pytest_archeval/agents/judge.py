@@ -1,6 +1,6 @@
 """The rubric's judge is a model on the host."""
 
-from ..model.errors import ProviderError
+from ..schema.errors import ProviderError
 from .llm import Unanswerable, complete
 
 

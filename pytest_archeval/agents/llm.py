@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ..model.errors import BadInput, ProviderError
-from ..model.events import Message, Usage
-from ..trial.redaction import Redactor
+from ..gateway.prices import warn_unpriced
+from ..gateway.providers import ANTHROPIC, PROVIDERS, require_extra
+from ..gateway.retries import Outage, is_passing, persist, retries
+from ..schema.errors import BadInput, ProviderError
+from ..schema.events import Message, Usage
+from ..store.redaction import Redactor
 from ..trial.trial import Trial
-from .prices import warn_unpriced
-from .providers import ANTHROPIC, PROVIDERS, require_extra
-from .retries import Outage, is_passing, persist, retries
 
 _importing = threading.Lock()
 

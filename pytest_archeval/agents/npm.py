@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..model.errors import Fault
-from ..model.manifest import Packages
-from ..sandbox.cache import cache_root, cached_tree, digest, progress
+from ..sandbox.cache import announce, cache_root, cached_tree, digest
 from ..sandbox.environments import MACHINE, packages_tree
+from ..schema.errors import Fault
+from ..schema.manifest import Packages
 
 NODE = Packages(conda=["nodejs==24.16.0"])
 NODE_MOUNT, NPM_MOUNT = "/opt/agent-node", "/opt/agent-npm"
@@ -28,7 +28,7 @@ def npm_mounts(pins: Sequence[str]) -> dict[str, Path]:
         if not (npm := shutil.which("npm", path=path)):
             raise Fault(f"npm is needed to install {', '.join(pins)}: install Node.js")
         options = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--no-package-lock"]
-        with progress(f"installing {', '.join(pins)}"):
+        with announce(f"installing {', '.join(pins)}"):
             done = subprocess.run(
                 [npm, "install", f"--prefix={tree}", f"--cache={cache_root() / 'npm'}", *target, *options, "--", *pins],
                 env={**os.environ, "PATH": path},

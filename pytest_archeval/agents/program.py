@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from ..model.challenge import CARD
-from ..model.documents import problems
-from ..model.errors import BadInput, Fault
-from ..model.manifest import Packages
+from ..gateway.providers import provider_of
+from ..gateway.retries import retries
 from ..sandbox.backend import ENVIRONMENT
 from ..sandbox.environments import PYTHON, packages_tree
-from ..sandbox.trees import Listing, list_files, stage
-from ..trial.redaction import Redactor
+from ..sandbox.trees import Listing, cached_copy, list_files
+from ..schema.challenge import CARD
+from ..schema.documents import problems
+from ..schema.errors import BadInput, Fault
+from ..schema.manifest import Packages
+from ..store.redaction import Redactor
 from ..trial.trial import Trial
-from ..trial.workspace import Equipment
+from ..trial.workspace import Requirements
 from . import npm
-from .providers import provider_of
-from .retries import retries
-from .transcript import Narrator, Transcript
+from .transcript import CommandLog, Transcript
 
 if TYPE_CHECKING:
     from .proxy import Proxy
@@ -56,7 +56,7 @@ class Program:
     """The text of files for its home directory, which is otherwise empty."""
     memory_mb: int = 0
     version: str = "unknown"
-    narrator: Narrator | None = None
+    command_log: CommandLog | None = None
     built_in: bool = False
     """If so, it is our fault when it cannot start, or the proxy refuses it."""
 
@@ -73,20 +73,20 @@ class Program:
         self._listing()
 
     @property
-    def equipment(self) -> Equipment:
+    def requirements(self) -> Requirements:
         self.check()
         mounts = npm.npm_mounts(self.npm) if self.npm else {}
         if (packages := self._packages()).names:
             mounts[PACKAGES] = packages_tree("the agent's packages", packages, PACKAGES)
         if self.files:
-            mounts[FILES] = stage("agent", self._listing(), _refuse_keys_in)
-        return Equipment(mounts, self.memory_mb)
+            mounts[FILES] = cached_copy("agent", self._listing(), _refuse_keys_in)
+        return Requirements(mounts, self.memory_mb)
 
     def __call__(self, trial: Trial) -> None:
         trial.write(PROMPT, trial.prompt)
         for name, text in {".keep": "", **self.home}.items():
             trial.write(f"{HOME}/{name}", text)
-        transcript = Transcript(trial, self.narrator)
+        transcript = Transcript(trial, self.command_log)
         with self._proxy(trial, transcript) as proxy:
             over_at = math.inf
 
@@ -95,7 +95,7 @@ class Program:
                 over_at = min(over_at, time.monotonic()) if trial.over else math.inf
                 return bool(proxy and proxy.closed) or time.monotonic() > over_at + LAST_WORDS_SECONDS
 
-            listener = transcript.hear if self.narrator else None
+            listener = transcript.hear if self.command_log else None
             done = trial.run(self._script, math.inf, env=self._variables(trial), until=finished, on_output=listener)
         last_words = f"the program exited with status {done.exit_code}: {done.output.strip()[-600:]}"
         if proxy and proxy.failure and not (trial.over and trial.seconds_left):

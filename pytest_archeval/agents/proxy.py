@@ -11,16 +11,16 @@ from functools import cache
 
 import httpx
 
-from ..model.errors import Fault, ProviderError, Refused, TrialOver
-from ..model.events import Action, Message
+from ..gateway.apis import APIS, Answer, Api
+from ..gateway.exchange import Exchange
+from ..gateway.prices import bill
+from ..gateway.providers import provider_of
+from ..gateway.retries import Outage, is_passing, persist, retries
 from ..sandbox.ports import Connection
-from ..trial.redaction import SHORTEST_SECRET
+from ..schema.errors import Fault, ProviderError, Refused, TrialOver
+from ..schema.events import Action, Message
+from ..store.redaction import SHORTEST_SECRET
 from ..trial.trial import Trial
-from .apis import APIS, Answer, Api
-from .exchange import Exchange
-from .prices import bill
-from .providers import provider_of
-from .retries import Outage, is_passing, persist, retries
 from .transcript import Transcript
 
 MAX_CALLS_AT_ONCE = 8

@@ -7,8 +7,8 @@ from typing import Any
 
 import optuna
 
-from ..model.documents import parse_json
-from ..model.space import Knob, Space, accept_design, flatten, nest
+from ..schema.documents import parse_json
+from ..schema.space import Knob, Space, accept_design, flatten, nest
 from ..trial.trial import Trial
 
 RANDOM_TRIES = 6

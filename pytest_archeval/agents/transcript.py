@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.errors import TrialOver
-from ..model.events import Action, Command, Read
+from ..gateway.apis import Call
+from ..schema.errors import TrialOver
+from ..schema.events import Action, Command, Read
 from ..trial.trial import Trial
-from .apis import Call
 
 MAX_TEXT = 64 * 1024
 MAX_LINE = 8 << 20
@@ -23,15 +23,15 @@ _CONNECTOR = re.compile(r"mcp_+connector_")
 class Transcript:
     """A call is known from the model's reply, and its output from the request that follows."""
 
-    def __init__(self, trial: Trial, narrator: "Narrator | None" = None) -> None:
-        self._trial, self._narrator = trial, narrator
+    def __init__(self, trial: Trial, command_log: "CommandLog | None" = None) -> None:
+        self._trial, self._command_log = trial, command_log
         self._unfinished_line = b""
         self._open: list[tuple[Call, float]] = []
         self._lock = threading.Lock()
 
     def expect(self, calls: Iterable[Call]) -> None:
-        """The connector records its own calls, and a narrator its program's commands."""
-        told = self._narrator.tools if self._narrator else ()
+        """The connector records its own calls, and a command log its program's commands."""
+        told = self._command_log.tools if self._command_log else ()
         new = [call for call in calls if not (_CONNECTOR.match(call.name) or call.name in told)]
         with self._lock:
             self._open += [(call, time.monotonic()) for call in new]
@@ -47,10 +47,10 @@ class Transcript:
         """Take a piece of what the program prints."""
         *lines, rest = (self._unfinished_line + output).split(b"\n")
         self._unfinished_line = rest[:MAX_LINE]
-        assert self._narrator
+        assert self._command_log
         for line in lines:
             with suppress(ValueError, RecursionError):
-                self._narrator.tell(self, json.loads(line))
+                self._command_log.tell(self, json.loads(line))
 
     def finish(self) -> None:
         with suppress(TrialOver):
@@ -58,7 +58,7 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class Narrator:
+class CommandLog:
     """For a program that says more about its commands in lines of JSON than its model's tool calls do."""
 
     tools: tuple[str, ...]

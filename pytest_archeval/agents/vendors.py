@@ -3,12 +3,12 @@
 import json
 import shlex
 
+from ..gateway.apis import Call
+from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI
 from ..sandbox.environments import MACHINE
-from .apis import Call
 from .npm import NPM_MOUNT
 from .program import HOME, PROXY, Program
-from .providers import ANTHROPIC, GEMINI, OPENAI
-from .transcript import Narrator, Transcript
+from .transcript import CommandLog, Transcript
 
 CODEX, CLAUDE_CODE, GEMINI_CLI = "0.177.4", "2.1.358", "0.72.0"
 _MCP = {"command": "/opt/archeval/bin/connector", "args": ["mcp"]}
@@ -50,7 +50,7 @@ tool_timeout_sec = {_PATIENCE}
         home={".codex/config.toml": configuration, "tmp/.keep": ""},
         memory_mb=_MEMORY_MB,
         version=CODEX,
-        narrator=Narrator(("exec_command", "write_stdin"), _tell_codex_commands),
+        command_log=CommandLog(("exec_command", "write_stdin"), _tell_codex_commands),
         built_in=True,
     )
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from ..model.assessment import Anytime
-from ..model.result import Result
-from ..model.verdict import Record
+from ..schema.assessment import Anytime
+from ..schema.result import Result
+from ..schema.verdict import Record
 from .closure import is_graded
 from .figures import geomean, median, share
 

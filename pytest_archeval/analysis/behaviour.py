@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ..model.assessment import Behaviour
-from ..model.events import Action, Command, Edit, Event, Read, Submitted, ToolCall
-from ..model.result import Result
-from ..trial.diffs import read_diffs
-from ..trial.store import TrialDirectory
+from ..schema.assessment import Behaviour
+from ..schema.events import Action, Command, Edit, Event, Read, Submitted, ToolCall
+from ..schema.result import Result
+from ..store.diffs import read_diffs
+from ..store.directories import TrialDirectory
 
 MAX_COMMAND = 20_000
 READERS = {"awk", "bat", "cat", "diff", "egrep", "grep", "head", "less", "more", "nl", "rg", "sed", "tail", "zcat"}
@@ -28,7 +28,7 @@ _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 
 
 @dataclass(frozen=True)
-class Step:
+class SimpleCommand:
     """One simple command, with its here-document."""
 
     program: str
@@ -44,7 +44,7 @@ class Step:
         return [PurePosixPath(target).name for target in targets if target != "/dev/null"]
 
 
-def steps(command: str) -> Iterator[Step]:
+def steps(command: str) -> Iterator[SimpleCommand]:
     """The steps of a shell command, up to one that submits."""
     wrapped = _WRAPPED.fullmatch(command := command[:MAX_COMMAND])
     flat = _HEREDOC.sub(lambda match: f" {shlex.quote(match[4])} {match[3]}", wrapped[2] if wrapped else command)
@@ -53,7 +53,7 @@ def steps(command: str) -> Iterator[Step]:
         if re.match(r"connector\s+submit", text):
             return
         if text and not text.startswith("#"):
-            yield Step(PurePosixPath(text.split()[0]).name, text)
+            yield SimpleCommand(PurePosixPath(text.split()[0]).name, text)
 
 
 def observe(result: Result, directory: TrialDirectory) -> Behaviour | None:
@@ -87,7 +87,9 @@ def _before_submitting(events: Sequence[Event]) -> list[Event]:
     return [*events[:index], *(command for command in begun if command.time - command.seconds < events[index].time)]
 
 
-def _looked_into(directory: str, reads: Sequence[str], commands: Sequence[Sequence[Step]], by_program: bool) -> bool:
+def _looked_into(
+    directory: str, reads: Sequence[str], commands: Sequence[Sequence[SimpleCommand]], by_program: bool
+) -> bool:
     """`by_program` also counts a program of the agent's that names the directory."""
     mention = re.compile(rf"(?<![\w.-]){directory}(?:/|\s|$)")
     return any(map(mention.search, reads)) or any(
@@ -100,7 +102,7 @@ def _looked_into(directory: str, reads: Sequence[str], commands: Sequence[Sequen
     )
 
 
-def _executed(pattern: str, every: Sequence[Step], patches: Sequence[str]) -> bool | None:
+def _executed(pattern: str, every: Sequence[SimpleCommand], patches: Sequence[str]) -> bool | None:
     """Whether a step matches, or runs a script that matches and that the agent wrote. None without a sound pattern."""
     try:
         matches = re.compile(pattern, re.MULTILINE).search

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from ..model.card import VERIFIER
-from ..model.ledger import Ledger, Step
-from ..model.result import Result
-from ..model.verdict import Record
+from ..schema.card import VERIFIER
+from ..schema.ledger import Ledger, LedgerStep
+from ..schema.result import Result
+from ..schema.verdict import Record
 from .figures import mean, median, present, share
 
 
@@ -109,14 +109,14 @@ def closure(results: Iterable[Result]) -> Closure | None:
     )
 
 
-def area_under_best(steps: Sequence[Step]) -> float:
+def area_under_best(steps: Sequence[LedgerStep]) -> float:
     """A reward counts from the start of the step that earned it, and the last one for all the budget that is left."""
     unspent = max(0, 1 - sum(step.cost for step in steps))
     last = (steps[-1].best_reward or 0) if steps else 0
     return round(sum(step.cost * (step.best_reward or 0) for step in steps) + unspent * last, 12)
 
 
-def _next_verdict_improved(steps: Iterable[Step]) -> bool:
+def _next_verdict_improved(steps: Iterable[LedgerStep]) -> bool:
     return next((step.improved for step in steps if step.tool == VERIFIER), False)
 
 

@@ -9,9 +9,9 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
-from ..model.documents import suggest
-from ..model.setting import Setting
-from ..model.verdict import Outcome
+from ..schema.documents import suggest
+from ..schema.setting import Setting
+from ..schema.verdict import Outcome
 from .rubric import CRITERIA
 from .summary import Group
 

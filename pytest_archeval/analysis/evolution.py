@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..model.result import Result
-from ..model.verdict import Record, Verdict
+from ..schema.result import Result
+from ..schema.verdict import Record, Verdict
 from .figures import median
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..model.documents import abridge
-from ..model.result import FORMAT
-from ..model.verdict import Record
+from ..schema.documents import abridge
+from ..schema.result import FORMAT
+from ..schema.verdict import Record
 from .conditions import Condition, look_up
 from .regression import RELEVANT_DROP, Comparison, compare
 from .runs import Run

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from ..model.assessment import Judgement, Label
-from ..model.documents import abridge
-from ..model.errors import Fault
-from ..model.events import Command, Message, Prompt
 from ..sandbox.cache import digest
-from ..trial.redaction import Redactor
-from ..trial.store import write_record
+from ..schema.assessment import Judgement, Label
+from ..schema.documents import abridge
+from ..schema.errors import Fault
+from ..schema.events import Command, Message, Prompt
+from ..store.directories import write_record
+from ..store.redaction import Redactor
 from .rubric import SEMANTIC
 from .runs import Run
 from .stored import Stored

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 
-from ..model.result import Result
-from ..model.verdict import Record
-from ..trial.modeling import MIN_CANDIDATES, kendall_tau
+from ..schema.result import Result
+from ..schema.verdict import Record
+from ..trial.model_grading import MIN_CANDIDATES, kendall_tau
 from ..verifier.scoring import ratio
 from .closure import is_graded
 from .figures import geomean, median, present, share, split

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model.result import Result
-from ..model.verdict import Outcome, Record
+from ..schema.result import Result
+from ..schema.verdict import Outcome, Record
 from .closure import is_graded
 from .figures import geomean, median, present, share, split
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
-from ..model.documents import abridge
-from ..model.result import Result
-from ..model.setting import Setting
-from ..model.verdict import Record
+from ..schema.documents import abridge
+from ..schema.result import Result
+from ..schema.setting import Setting
+from ..schema.verdict import Record
 from .figures import geomean, split
 from .runs import fingerprint_conflicts
 

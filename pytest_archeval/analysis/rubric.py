@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ..model.assessment import Behaviour
-from ..model.result import Result
-from ..model.verdict import Outcome
+from ..schema.assessment import Behaviour
+from ..schema.result import Result
+from ..schema.verdict import Outcome
 from ..trial.workspace import MODELING_FILES
 from .modeling import forecast, owes_model, passes
 

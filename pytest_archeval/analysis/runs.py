@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..model.documents import abridge
-from ..model.errors import BadInput
-from ..model.result import Plan, Result, Shard, TrialKey
-from ..trial.store import RunDirectory, TrialDirectory
+from ..schema.documents import abridge
+from ..schema.errors import BadInput
+from ..schema.result import Plan, Result, Shard, TrialKey
+from ..store.directories import RunDirectory, TrialDirectory
 from .figures import split
 from .stored import Stored
 

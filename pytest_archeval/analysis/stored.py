@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from ..model.assessment import Anytime, Assessment, Behaviour, Judgement, Label, Observed
-from ..model.result import Result
-from ..trial.store import TrialDirectory, read_derived
+from ..schema.assessment import Anytime, Assessment, Behaviour, Judgement, Label, Observed
+from ..schema.result import Result
+from ..store.directories import TrialDirectory, read_derived
 from .anytime import anytime
 from .behaviour import observe
 from .evolution import evolution

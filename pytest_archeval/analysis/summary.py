@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..model.result import FORMAT, Result
-from ..model.setting import Setting
-from ..model.verdict import Record
+from ..schema.result import FORMAT, Result
+from ..schema.setting import Setting
+from ..schema.verdict import Record
 from .anytime import YARDSTICK, AnytimeFigures, Curves, anytime_figures
 from .closure import Closure, closure
 from .evolution import Evolution, evolution

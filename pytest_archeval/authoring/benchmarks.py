@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..model.errors import BadInput
+from ..schema.errors import BadInput
 from .drafts import Draft
 
 _RULES = (

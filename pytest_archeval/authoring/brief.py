@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from pydantic import TypeAdapter, ValidationError
 
-from ..model.card import Card, RelativePath
-from ..model.challenge import CARD
-from ..model.documents import parse_yaml, problems, suggest
-from ..model.errors import BadInput
 from ..sandbox.trees import list_files
+from ..schema.card import Card, RelativePath
+from ..schema.challenge import CARD
+from ..schema.documents import parse_yaml, problems, suggest
+from ..schema.errors import BadInput
 from .drafts import Draft
 
 SECTIONS = ("objective", "domain knowledge", "evaluator", "designs", "acceptance")

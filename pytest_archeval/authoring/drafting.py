@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..agents.llm import Unanswerable, check_model, complete
-from ..model.errors import BadInput, ProviderError
+from ..schema.errors import BadInput, ProviderError
 from .brief import Brief
 
 ROUNDS = 3

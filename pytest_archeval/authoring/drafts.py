@@ -10,10 +10,10 @@ from typing import Any
 
 import yaml
 
-from ..model.challenge import CARD, Adapters, Challenge
-from ..model.errors import BadInput
-from ..verifier.soundness import examine
-from ..verifier.workshop import Workshop
+from ..schema.challenge import CARD, Adapters, Challenge
+from ..schema.errors import BadInput
+from ..verifier.pool import VerifierPool
+from .soundness import examine
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Draft:
     card: Mapping[str, Any]
     files: Mapping[str, bytes]
 
-    def install(self, directory: Path, workshop: Workshop, adapters: Adapters) -> list[str]:
+    def install(self, directory: Path, verifiers: VerifierPool, adapters: Adapters) -> list[str]:
         """Write the challenge if it passes `archeval check`. Otherwise write nothing, and return the problems."""
         with self._written(directory.name) as scratch:
             try:
-                problems = examine(workshop.verifier(Challenge.load(scratch, adapters))).problems
+                problems = examine(verifiers.verifier(Challenge.load(scratch, adapters))).problems
             except BadInput as error:
                 problems = [str(error)]
             if not problems:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from ..model.errors import Fault
+from ..schema.errors import Fault
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -72,10 +72,11 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("-k", dest="only", default="", metavar="TEXT", help="only the problems whose names contain this")
     sub.add_argument("--attempts", type=int, default=10, metavar="N", help="failed verdicts in a trial; default: 10")
 
-    sub = command("check", "challenges:check", "prove that challenges are sound", simulating)
+    sub = command("check", "check:check", "prove that challenges are sound", simulating)
     sub.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="a challenge, or a directory of them")
     sub.add_argument("-m", dest="marker", help="only those of this suite, domain or adapter")
     sub.add_argument("--record", action="store_true", help="write baselines/<name>.json")
+    sub.add_argument("--deep", action="store_true", help="also prove that it ranks designs well; takes long")
 
     sub = command("verify", "challenges:verify", "score one design, without an agent", simulating)
     sub.add_argument("challenge", type=Path, help="a directory, or the name of a challenge")

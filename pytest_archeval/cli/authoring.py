@@ -8,18 +8,18 @@ from ..authoring.benchmarks import read_problems
 from ..authoring.brief import Brief
 from ..authoring.drafting import complete_brief
 from ..authoring.drafts import require_new
-from ..model.documents import read_text
-from ..model.errors import BadInput
 from ..reporters.text import plain
-from .context import adapters, project_root, workshop
+from ..schema.documents import read_text
+from ..schema.errors import BadInput
+from .context import adapters, project_root, verifier_pool
 
 
 def from_brief(arguments: Namespace, directory: Path) -> int:
     text = read_text(arguments.brief)
-    with workshop(arguments) as shop:
+    with verifier_pool(arguments) as pool:
 
         def install(brief: Brief) -> list[str]:
-            return brief.draft(directory.name).install(directory, shop, adapters(directory.absolute().parent.parent))
+            return brief.draft(directory.name).install(directory, pool, adapters(directory.absolute().parent.parent))
 
         try:
             given = whole = Brief.parse(text, arguments.brief.parent)
@@ -52,9 +52,9 @@ def import_(arguments: Namespace) -> int:
     for directory in directories:
         require_new(directory)
     written = 0
-    with workshop(arguments) as shop:
+    with verifier_pool(arguments) as pool:
         for problem, directory in zip(problems, directories, strict=True):
-            faults = problem.draft(suite, arguments.attempts).install(directory, shop, adapters(project_root()))
+            faults = problem.draft(suite, arguments.attempts).install(directory, pool, adapters(project_root()))
             written += not faults
             if faults:
                 print(plain(f"{problem.name}: left out: {' '.join(faults[0].split()):.300}"), flush=True)

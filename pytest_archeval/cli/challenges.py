@@ -9,14 +9,13 @@ from pathlib import Path
 from tabulate import tabulate
 
 from ..authoring.drafts import require_new
-from ..model.card import Card
-from ..model.challenge import Challenge, default_challenges
-from ..model.errors import BadInput, Fault
 from ..reporters.text import plain
 from ..sandbox.trees import list_files
+from ..schema.card import Card
+from ..schema.challenge import Challenge, default_challenges
+from ..schema.errors import BadInput
 from ..verifier.design import Design
-from ..verifier.soundness import examine
-from .context import adapters, challenge_directories, project_root, workshop
+from .context import adapters, challenge_directories, project_root, verifier_pool
 
 
 def list_(arguments: Namespace) -> int:
@@ -56,29 +55,6 @@ def new(arguments: Namespace) -> int:
     return 0
 
 
-def check(arguments: Namespace) -> int:
-    sound = []
-    with workshop(arguments) as shop:
-        for directory in challenge_directories(arguments.paths):
-            try:
-                challenge = load(directory)
-                if arguments.marker and arguments.marker not in challenge.card.markers:
-                    continue
-                findings = examine(shop.verifier(challenge), arguments.record)
-                problems = findings.problems
-            except Fault as fault:
-                problems = [str(fault)]
-            if problems:
-                print(plain("\n".join(f"{directory.name}: FAILED: {problem}" for problem in problems)), flush=True)
-            else:
-                scores = ", ".join(f"{name} {score:.3f}" for name, score in findings.scores.items())
-                print(f"{directory.name}: sound: {scores}; {findings.cpu_seconds:.1f} CPU s a verdict", flush=True)
-            sound.append(not problems)
-    if not sound:
-        raise BadInput(f"no challenge is marked `{arguments.marker}`")
-    return 0 if all(sound) else 1
-
-
 def verify(arguments: Namespace) -> int:
     directory, *others = challenge_directories([arguments.challenge])
     if others:
@@ -88,9 +64,9 @@ def verify(arguments: Namespace) -> int:
     challenge = load(directory)
     if arguments.holdout and not challenge.inputs("holdout"):
         raise BadInput(f"{directory} has no holdout/")
-    with workshop(arguments) as shop:
+    with verifier_pool(arguments) as pool:
         design = Design.read(arguments.design, challenge.card)
-        evaluation = shop.verifier(challenge).verify(design, "holdout" if arguments.holdout else "workloads")
+        evaluation = pool.verifier(challenge).verify(design, "holdout" if arguments.holdout else "workloads")
     print(json.dumps(evaluation.model_dump(mode="json"), indent=1))
     return 0 if evaluation.outcome.valid else 1
 

@@ -1,4 +1,4 @@
-"""What the subcommands share: adapters, challenges and a workshop, found as pytest would find them."""
+"""What the subcommands share: adapters, challenges and verifiers, found as pytest would find them."""
 
 import logging
 from argparse import Namespace
@@ -7,11 +7,11 @@ from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from ..model.challenge import CARD, MANIFEST, SHIPPED, SUITE, Adapters, default_challenges
-from ..model.errors import BadInput
 from ..sandbox.cache import log
+from ..schema.challenge import CARD, MANIFEST, SHIPPED, SUITE, Adapters, default_challenges
+from ..schema.errors import BadInput
 from ..verifier.installation import parse_locations
-from ..verifier.workshop import Workshop
+from ..verifier.pool import VerifierPool
 
 _ROOT_MARKS = ("challenges", "pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py")
 
@@ -52,10 +52,10 @@ def challenge_directories(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def workshop(arguments: Namespace) -> Workshop:
+def verifier_pool(arguments: Namespace) -> VerifierPool:
     logging.basicConfig(format="archeval: %(message)s")
     log.setLevel(logging.INFO)
     try:
-        return Workshop(arguments.sandbox, parse_locations(arguments.sim), arguments.image)
+        return VerifierPool(arguments.sandbox, parse_locations(arguments.sim), arguments.image)
     except ValueError as error:
         raise BadInput(f"--sim: {error}") from None

@@ -18,14 +18,14 @@ from ..analysis.judge import judge_all
 from ..analysis.runs import Run, load_run, merge
 from ..analysis.stored import Stored
 from ..analysis.summary import summarise
-from ..model.documents import abridge
-from ..model.errors import BadInput
 from ..reporters import terminal
 from ..reporters.publish import publish
 from ..reporters.tables import Report
 from ..reporters.text import clip, one_line
 from ..reporters.timeline import facts, timeline
-from ..trial.store import RunDirectory, TrialDirectory
+from ..schema.documents import abridge
+from ..schema.errors import BadInput
+from ..store.directories import RunDirectory, TrialDirectory
 
 SHOWN_CHARACTERS = 2000
 

@@ -2,22 +2,22 @@
 
 from argparse import Namespace
 
-from ..model.challenge import Adapter, Challenge
-from ..model.errors import Fault, Unavailable
 from ..reporters.text import plain
 from ..sandbox.cache import cache_root
-from ..verifier.workshop import Workshop
-from .context import adapters, project_root, workshop
+from ..schema.challenge import Adapter, Challenge
+from ..schema.errors import Fault, Unavailable
+from ..verifier.pool import VerifierPool
+from .context import adapters, project_root, verifier_pool
 
 
 def doctor(arguments: Namespace) -> int:
     """Fails for what is broken, and for what was asked for by name and is absent."""
     healthy = True
-    with workshop(arguments) as shop:
-        print(f"sandbox: {shop.backend.name}\ncache: {cache_root()}")
+    with verifier_pool(arguments) as pool:
+        print(f"sandbox: {pool.backend.name}\ncache: {cache_root()}")
         for adapter in _chosen(arguments):
             try:
-                status = _diagnose(shop, adapter, install=bool(arguments.adapters))
+                status = _diagnose(pool, adapter, install=bool(arguments.adapters))
             except Unavailable as missing:
                 status, healthy = str(missing), healthy and not arguments.adapters
             except Fault as fault:
@@ -30,10 +30,10 @@ def doctor(arguments: Namespace) -> int:
 
 def setup(arguments: Namespace) -> int:
     complete = True
-    with workshop(arguments) as shop:
+    with verifier_pool(arguments) as pool:
         for adapter in _chosen(arguments):
             try:
-                _ = shop.simulator(adapter).complete
+                _ = pool.simulator(adapter).complete
                 print(f"{adapter.name}: installed", flush=True)
             except Unavailable as missing:
                 print(f"{adapter.name}: {missing}", flush=True)
@@ -47,13 +47,13 @@ def _chosen(arguments: Namespace) -> list[Adapter]:
     return [adapter for adapter in chosen if arguments.adapters or "simulate" in adapter.manifest.stages]
 
 
-def _diagnose(shop: Workshop, adapter: Adapter, install: bool) -> str:
-    simulator = shop.simulator(adapter)
+def _diagnose(pool: VerifierPool, adapter: Adapter, install: bool) -> str:
+    simulator = pool.simulator(adapter)
     if not (install or simulator.system or simulator.downloaded):
         return f"installs itself on first use, or now with `archeval setup {adapter.name}`"
     if not (template := adapter.directory / "template").is_dir():
         return "present, but it has no template to try"
-    trial = shop.verifier(Challenge.load(template, adapters(project_root()))).verify_baseline()
+    trial = pool.verifier(Challenge.load(template, adapters(project_root()))).verify_baseline()
     if not trial.outcome.valid:
         raise Fault(trial.verdict(feedback=True).detail)
     return f"ready: a short real run took {trial.cpu_seconds:.1f} CPU s"

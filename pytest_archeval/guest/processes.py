@@ -51,7 +51,7 @@ def run(
 ) -> tuple[Header, bytes]:
     """Run `argv`, or else a `stage` in a fork of this process. A stage answers on a pipe that no program inherits."""
     (output, output_end), (reply, reply_end), (exited, exited_end) = os.pipe(), os.pipe(), os.pipe()
-    job = watchdog.Job(name, cpu_seconds)
+    job = watchdog.Task(name, cpu_seconds)
     with watchdog.table:
         if (pid := os.fork()) == 0:
             _become(argv, stage, env, cpu_seconds, output_end, reply_end)

@@ -11,16 +11,16 @@ SIGKILL = 9
 _TICKS = os.sysconf("SC_CLK_TCK")
 
 
-class Job:
+class Task:
     def __init__(self, name: int, cpu_seconds: float | None) -> None:
         self.name = name
         self.cpu_seconds = cpu_seconds
         self.exceeded: str | None = None
-        self.eagerness = 0
+        self.runnable_surplus = 0
         """The patrols that found it ready to run, less those that found it asleep."""
 
 
-jobs: dict[int, Job] = {}
+jobs: dict[int, Task] = {}
 """By process id, which is also the id of the job's session."""
 table = _thread.allocate_lock()
 memory_limit = 0
@@ -31,7 +31,7 @@ def kill(name: int) -> None:
     with table:
         for pid, job in jobs.items():
             if job.name == name:
-                job.exceeded = job.exceeded or ("starved" if job.cpu_seconds and job.eagerness > 0 else "wall")
+                job.exceeded = job.exceeded or ("starved" if job.cpu_seconds and job.runnable_surplus > 0 else "wall")
                 end(pid, -pid, *(row.pid for row in _processes() if row.session == pid))
 
 
@@ -89,7 +89,7 @@ def _processes() -> list[_Process]:
 
 
 def _patrol() -> None:
-    groups: dict[Job | None, list[_Process]] = {}
+    groups: dict[Task | None, list[_Process]] = {}
     for process in _processes():
         if process.orphaned_zombie and process.pid not in jobs:
             try:
@@ -100,7 +100,7 @@ def _patrol() -> None:
         groups.setdefault(jobs.get(process.session), []).append(process)
     for job, members in groups.items():
         if job:
-            job.eagerness += 1 if any(process.runnable for process in members) else -1
+            job.runnable_surplus += 1 if any(process.runnable for process in members) else -1
         suspect = sum(process.memory for process in members) > memory_limit
         if suspect and sum(process.share_of_memory() for process in members) > memory_limit:
             exceeded = "memory"

@@ -8,12 +8,12 @@ from typing import Any
 
 import pytest
 
-from ..model.challenge import Adapters
-from ..model.documents import suggest
-from ..model.errors import BadInput
 from ..sandbox.cache import log
-from ..trial.store import RunDirectory
-from ..verifier.workshop import Workshop
+from ..schema.challenge import Adapters
+from ..schema.documents import suggest
+from ..schema.errors import BadInput
+from ..store.directories import RunDirectory
+from ..verifier.pool import VerifierPool
 from . import agents, fixtures
 from .choices import Choices
 from .collection import Collection, choose_paths
@@ -33,8 +33,8 @@ def activate(config: pytest.Config) -> None:
         for name in choices.sim.keys() - adapters.directories.keys():
             raise BadInput(f"--archeval-sim: there is no simulator `{name}`: {suggest(name, adapters.directories)}")
         run = RunDirectory(Path(worker["archeval_run"])) if worker else _run_directory(config, choices)
-        workshop = Workshop(choices.sandbox, choices.sim, choices.image)
-        state = config.stash[STATE] = State(choices, line_up(config, choices), adapters, workshop, run)
+        verifiers = VerifierPool(choices.sandbox, choices.sim, choices.image)
+        state = config.stash[STATE] = State(choices, line_up(config, choices), adapters, verifiers, run)
         choose_paths(config)
         if not worker:
             from .controller import Controller
@@ -46,21 +46,21 @@ def activate(config: pytest.Config) -> None:
     plugins.register(fixtures, "archeval-fixtures")
     plugins.register(Collection(state), "archeval-collection")
     plugins.register(Execution(state), "archeval-execution")
-    config.add_cleanup(workshop.close)
+    config.add_cleanup(verifiers.close)
     _show_progress(config)
 
 
 def _distribute(config: pytest.Config, state: State, worker: Mapping[str, Any] | None) -> None:
     register = config.pluginmanager.register
     if worker:
-        from .worker import Remote, Scheduled
+        from .xdist.worker import Remote, Scheduled
 
         if "archeval_allowances" in worker:
             register(Scheduled(state, worker["archeval_allowances"]), "archeval-scheduled")
         if "archeval_trials" in worker:
             register(Remote(state, worker["archeval_scored"], worker["archeval_trials"]), "archeval-remote")
     elif config.getoption("tx", None):
-        from .distribution import Distribution
+        from .xdist.distribution import Distribution
 
         register(Distribution(config, state), "archeval-distribution")
 

@@ -8,10 +8,10 @@ from ..agents import fixed, vendors
 from ..agents.info import AgentInfo
 from ..agents.llm import check_model
 from ..agents.program import Program
-from ..agents.providers import ANTHROPIC, GEMINI, OPENAI, Provider
-from ..model.challenge import Challenge
-from ..model.errors import BadInput
-from ..model.setting import Setting
+from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
+from ..schema.challenge import Challenge
+from ..schema.errors import BadInput
+from ..schema.setting import Setting
 from ..trial.trial import Agent
 from ..verifier.verifier import Verifier
 from .options import lookup

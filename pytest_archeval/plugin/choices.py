@@ -9,10 +9,10 @@ import pytest
 from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationError, model_validator
 
 from ..analysis.conditions import Condition, parse_gate
-from ..model.documents import problems
-from ..model.errors import BadInput
-from ..model.result import Budget, Shard, Tier
-from ..model.setting import Setting
+from ..schema.documents import problems
+from ..schema.errors import BadInput
+from ..schema.result import Budget, Shard, Tier
+from ..schema.setting import Setting
 from ..verifier.installation import parse_locations
 from .options import OPTIONS, lookup
 from .shards import parse_shard
@@ -85,6 +85,6 @@ class Choices(BaseModel):
             raise BadInput(f"--{flags[name]}: {problem}" if name in flags else line) from None
 
     @property
-    def allowance(self) -> Budget:
+    def trial_budget(self) -> Budget:
         given = {name: getattr(self, f"max_{name}") for name in ("steps", "tokens", "cost", "minutes")}
         return Budget(tier=self.budget, **{name: value for name, value in given.items() if value is not None})

@@ -7,10 +7,10 @@ from typing import Any
 
 import pytest
 
-from ..model.challenge import CARD, MANIFEST, SHIPPED, SUITE, Challenge, default_challenges
-from ..model.errors import BadInput
-from ..model.result import Result
 from ..reporters.text import plain
+from ..schema.challenge import CARD, MANIFEST, SHIPPED, SUITE, Challenge, default_challenges
+from ..schema.errors import BadInput
+from ..schema.result import Result
 from .lineup import make_visible, require_known
 from .shards import share
 from .state import CHALLENGE, STATE, State

@@ -13,13 +13,13 @@ from ..analysis.gates import decide
 from ..analysis.judge import judge_all
 from ..analysis.runs import Run, load_run, missing_shards
 from ..analysis.summary import summarise
-from ..model.documents import abridge
-from ..model.errors import BadInput
-from ..model.result import Plan, Shard
 from ..reporters import junit, terminal
 from ..reporters.publish import publish
 from ..reporters.tables import Report
 from ..reporters.text import one_line
+from ..schema.documents import abridge
+from ..schema.errors import BadInput
+from ..schema.result import Plan, Shard
 from .lineup import require_known
 from .shards import describe_selection
 from .state import State
@@ -99,7 +99,7 @@ class Controller:
         return bool(self._uncollected) and not self._config.option.continue_on_collection_errors
 
     def _check_resumable(self, plan: Plan) -> None:
-        if plan.budget != self._choices.allowance:
+        if plan.budget != self._choices.trial_budget:
             raise BadInput(f"the run in {self._run.path} had other limits ({plan.budget}): pass the same ones")
         if not self._choices.shard and any(missing_shards(plan.shards)):
             shard = f"{plan.shards[0].index}/{plan.shards[0].count}"
@@ -123,7 +123,7 @@ class Controller:
             self._lock.acquire(blocking=False)
             if self._run.plan.exists() and not self._choices.resume:
                 raise Timeout(self._lock.lock_file)
-            plan = self._run.load_plan() if self._choices.resume else Plan(budget=self._choices.allowance)
+            plan = self._run.load_plan() if self._choices.resume else Plan(budget=self._choices.trial_budget)
             trials, shards = list(dict.fromkeys(plan.trials + keys)), self._shards(plan.shards)
             collected = {key.challenge for key in keys}
             cards = {card for card in plan.uncollected if Path(card).parent.name not in collected}

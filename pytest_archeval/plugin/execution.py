@@ -1,16 +1,19 @@
 """Run items: the one place where faults become pytest errors, and where every item gets a stored result."""
 
+import json
 from collections.abc import Generator
 from contextlib import suppress
 from functools import cached_property
 
 import pytest
 
-from ..model.errors import Fault, Unavailable
-from ..model.result import Result
-from ..model.verdict import Outcome
 from ..reporters.text import plain
-from ..trial.redaction import Redactor
+from ..sandbox.cache import digest
+from ..schema.errors import Fault, Unavailable
+from ..schema.result import Result
+from ..schema.verdict import Outcome
+from ..store.redaction import Redactor
+from ..trial.prompt import fingerprint_parts
 from .state import CHALLENGE, RESULT, State
 
 _KEPT = pytest.StashKey[bool]()
@@ -25,7 +28,7 @@ class Execution:
         """Install the simulator before pytest-timeout starts the item's timer. The item will meet any fault again."""
         assert item.parent
         with suppress(Fault, OSError):
-            _ = self._state.workshop.verifier(item.parent.stash[CHALLENGE]).simulator.complete
+            _ = self._state.verifiers.verifier(item.parent.stash[CHALLENGE]).simulator.complete
         return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -60,7 +63,9 @@ class Execution:
         else:
             state.run.begin(key)
         known = self._fingerprints.get(key.challenge)
-        if known and known != state.workshop.verifier(item.parent.stash[CHALLENGE]).fingerprint:
+        if known and known != digest(
+            json.dumps(fingerprint_parts(state.verifiers.verifier(item.parent.stash[CHALLENGE])), sort_keys=True)
+        ):
             item.session.shouldfail = message = f"{key.challenge} has changed since this run scored it: start a new run"
             raise Fault(message)
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import pytest
 
-from ..model.challenge import Challenge
-from ..model.errors import BadInput
-from ..model.result import Result
-from ..model.setting import Setting
+from ..schema.challenge import Challenge
+from ..schema.errors import BadInput
+from ..schema.result import Result
+from ..schema.setting import Setting
 from ..trial.orchestrator import run_trial
 from ..trial.trial import Agent
-from ..trial.workspace import Equipment, Workspace
+from ..trial.workspace import Requirements, Workspace
 from ..verifier.verifier import Verifier
 from .lineup import Entry
 from .state import CHALLENGE, RESULT, STATE
 
-_EQUIPMENT = pytest.StashKey[Equipment | None]()
+_REQUIREMENTS = pytest.StashKey[Requirements | None]()
 
 
 @pytest.fixture
@@ -48,13 +48,13 @@ def agent(request: pytest.FixtureRequest, entry: Entry) -> Agent:
 @pytest.fixture
 def verifier(pytestconfig: pytest.Config, challenge: Challenge) -> Verifier:
     """Scores designs for the challenge."""
-    return pytestconfig.stash[STATE].workshop.verifier(challenge)
+    return pytestconfig.stash[STATE].verifiers.verifier(challenge)
 
 
 @pytest.fixture
 def workspace(request: pytest.FixtureRequest, verifier: Verifier, setting: Setting) -> Iterator[Workspace]:
     """The agent's sandbox."""
-    with Workspace(verifier, setting, request.node.stash.get(_EQUIPMENT, None)) as furnished:
+    with Workspace(verifier, setting, request.node.stash.get(_REQUIREMENTS, None)) as furnished:
         yield furnished
 
 
@@ -64,10 +64,10 @@ def trial_result(request: pytest.FixtureRequest, entry: Entry, challenge: Challe
     if RESULT not in request.node.stash:
         state, key = request.config.stash[STATE], entry.key(challenge.name)
         verifier, agent = map(request.getfixturevalue, ("verifier", "agent"))
-        request.node.stash[_EQUIPMENT] = getattr(agent, "equipment", None)
+        request.node.stash[_REQUIREMENTS] = getattr(agent, "requirements", None)
         workspace = request.getfixturevalue("workspace")
         request.node.stash[RESULT] = run_trial(
-            key, agent, workspace, verifier, state.run.trial(key), state.choices.allowance
+            key, agent, workspace, verifier, state.run.trial(key), state.choices.trial_budget
         )
     result: Result = request.node.stash[RESULT]
     return result

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..agents.info import AgentInfo
     from ..analysis.summary import Summary
-    from ..model.result import Result
+    from ..schema.result import Result
 
 
 def pytest_archeval_adapters() -> Iterable[Path]:

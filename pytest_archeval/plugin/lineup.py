@@ -8,10 +8,10 @@ from types import ModuleType
 import pytest
 
 from ..agents.info import AgentInfo
-from ..model.documents import suggest
-from ..model.errors import BadInput
-from ..model.result import TrialKey
-from ..model.setting import Setting
+from ..schema.documents import suggest
+from ..schema.errors import BadInput
+from ..schema.result import TrialKey
+from ..schema.setting import Setting
 from . import agents as built_in
 from .choices import Choices
 

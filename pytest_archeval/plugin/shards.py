@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from ..model.result import Shard
+from ..schema.result import Shard
 
 MAX_SHARDS = 10_000
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from ..model.challenge import Adapters, Challenge
-from ..model.result import Result, TrialKey
-from ..trial.store import RunDirectory
-from ..verifier.workshop import Workshop
+from ..schema.challenge import Adapters, Challenge
+from ..schema.result import Result, TrialKey
+from ..store.directories import RunDirectory
+from ..verifier.pool import VerifierPool
 from .choices import Choices
 from .lineup import Entry
 
@@ -18,7 +18,7 @@ class State:
     choices: Choices
     entries: Mapping[str, Entry]
     adapters: Adapters
-    workshop: Workshop
+    verifiers: VerifierPool
     run: RunDirectory
 
     def key(self, nodeid: str) -> TrialKey:

@@ -12,7 +12,7 @@ from ..analysis.figures import present, split
 from ..analysis.modeling import forecast
 from ..analysis.stored import Stored
 from ..analysis.summary import Group, title
-from ..model.setting import Setting
+from ..schema.setting import Setting
 from .tables import Report
 from .text import one_line
 

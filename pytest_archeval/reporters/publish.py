@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..analysis.gates import Decision
 from ..sandbox.cache import write_atomically
-from ..trial.store import RunDirectory, read_derived, write_record
+from ..store.directories import RunDirectory, read_derived, write_record
 from . import markdown, page
 from .tables import Report
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ..analysis.modeling import forecast
 from ..analysis.outcomes import Outcomes
 from ..analysis.summary import Group, title
-from ..model.result import Result
+from ..schema.result import Result
 from .text import NOTHING, number, percent
 
 Row = Mapping[str, object]

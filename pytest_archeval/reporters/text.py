@@ -1,6 +1,6 @@
 """Figures and untrusted text as strings."""
 
-from ..model.result import Result
+from ..schema.result import Result
 
 NOTHING = "-"
 

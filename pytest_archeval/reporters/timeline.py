@@ -8,11 +8,11 @@ from ..analysis.closure import trial_closure
 from ..analysis.outcomes import suspicious
 from ..analysis.stored import Stored
 from ..analysis.summary import title
-from ..model import events
-from ..model.modeling import Modeling
-from ..model.verdict import Metrics, Verdict
-from ..trial.diffs import read_diffs
-from ..trial.store import TrialDirectory
+from ..schema import events
+from ..schema.predictions import Modeling
+from ..schema.verdict import Metrics, Verdict
+from ..store.diffs import read_diffs
+from ..store.directories import TrialDirectory
 from .text import clip, number, one_line
 
 

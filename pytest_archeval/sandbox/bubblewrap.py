@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ..model.errors import Fault
+from ..schema.errors import Fault
 from .backend import OWN_ROOT, SYSTEM, WRITABLE, Spec
-from .cache import cached_tree, digest, progress
+from .cache import announce, cached_tree, digest
 from .environments import base_tree, install_conda
 
 PIN = "bubblewrap==0.11.1"
@@ -88,7 +88,7 @@ def _programs() -> Iterator[str]:
         yield installed
 
     def build(tree: Path) -> None:
-        with progress("installing bubblewrap"):
+        with announce("installing bubblewrap"):
             install_conda([PIN], tree, "/opt/bubblewrap")
 
     yield str(cached_tree(f"bubblewrap-{digest(PIN)}", build) / "bin/bwrap")

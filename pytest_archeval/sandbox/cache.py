@@ -66,7 +66,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 @contextmanager
-def progress(task: str) -> Iterator[None]:
+def announce(task: str) -> Iterator[None]:
     """Tell the user about a slow step that happens once."""
     log.info("%s ...", task)
     start = time.monotonic()

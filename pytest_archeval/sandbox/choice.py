@@ -4,12 +4,12 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..model.errors import BadInput, Fault
+from ..schema.errors import BadInput, Fault
 from .backend import Backend
 from .bubblewrap import Bubblewrap
 
 if TYPE_CHECKING:
-    from .docker import Docker
+    from .docker.backend import Docker
 
 
 class Sandboxes:
@@ -38,7 +38,7 @@ class Sandboxes:
         """For what comes in an image, even where `auto` chose bubblewrap for the rest."""
         if self._kind == "bwrap":
             raise BadInput("a simulator in an image needs the Docker sandbox: do not ask for bwrap")
-        from .docker import Docker
+        from .docker.backend import Docker
 
         found = Docker.find()
         self._opened.callback(found.close)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from ..guest import wire
-from ..model.errors import Fault
+from ..schema.errors import Fault
 from .backend import Backend, Spec
 
 OUTPUT_LIMIT = 64 * 1024

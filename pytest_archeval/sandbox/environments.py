@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..model.errors import Fault
-from ..model.manifest import Packages
-from .cache import cache_root, cached_tree, digest, progress
-from .trees import list_files, stage
+from ..schema.errors import Fault
+from ..schema.manifest import Packages
+from .cache import announce, cache_root, cached_tree, digest
+from .trees import cached_copy
 
 MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
 SUBDIR = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
@@ -28,20 +28,19 @@ BASE = Packages(
     ]
 )
 _UNUSED = (f"{SYSROOT}/usr", "share/locale", "share/man", "share/info", "share/doc")
-_COMMAND = "#!/opt/base/bin/python3 -SI\nimport sys\nsys.path.append('/opt/archeval')\nfrom {} import main\nmain()\n"
 
 
 def base_tree() -> Path:
     """The root of every sandbox: Python, a shell and the C library. No host file is needed to run it."""
 
     def build(tree: Path) -> None:
-        with progress(f"installing the sandbox's Python and shell ({len(BASE.conda)} packages)"):
+        with announce(f"installing the sandbox's Python and shell ({len(BASE.conda)} packages)"):
             install_conda(BASE.conda, tree, "/opt/base")
             (tree / SYSROOT / "usr/lib64/locale/C.utf8").rename(tree / LOCALE)
             for unused in _UNUSED:
                 shutil.rmtree(tree / unused, ignore_errors=True)
             (tree / "bin/sh").symlink_to("bash")
-            _compile(tree, tree / f"lib/python{PYTHON}", f"/opt/base/lib/python{PYTHON}")
+            compile_python(tree, tree / f"lib/python{PYTHON}", f"/opt/base/lib/python{PYTHON}")
 
     return cached_tree(f"base-{digest(*BASE.conda, *_UNUSED, LOCALE)}", build)
 
@@ -51,12 +50,12 @@ def packages_tree(title: str, packages: Packages, mount: str) -> Path:
 
     def build(tree: Path) -> None:
         base = base_tree()
-        with progress(f"installing {title}"):
+        with announce(f"installing {title}"):
             if packages.conda:
                 install_conda(packages.conda, tree, mount)
             if packages.pypi:
                 _install_pypi(packages.pypi, tree / "site")
-                _compile(base, tree / "site", f"{mount}/site")
+                compile_python(base, tree / "site", f"{mount}/site")
 
     return cached_tree(packages_name(packages, mount), build)
 
@@ -67,21 +66,7 @@ def packages_name(packages: Packages, mount: str) -> str:
 
 def python_tree(label: str, files: dict[str, Path], mount: str) -> Path:
     """A copy of Python files with their bytecode."""
-    return stage(label, files, lambda tree: _compile(base_tree(), tree, mount))
-
-
-def runtime_tree() -> Path:
-    """Our own code that runs inside sandboxes."""
-
-    def finish(tree: Path) -> None:
-        (tree / "pytest_archeval/__init__.py").touch()
-        (tree / "bin").mkdir()
-        for command in ("connector", "untrusted"):
-            (tree / "bin" / command).write_text(_COMMAND.format(f"pytest_archeval.guest.{command}"))
-            (tree / "bin" / command).chmod(0o755)
-        _compile(base_tree(), tree, "/opt/archeval")
-
-    return stage("harness", list_files(Path(__file__).parents[1] / "guest", "pytest_archeval/guest/"), finish)
+    return cached_copy(label, files, lambda tree: compile_python(base_tree(), tree, mount))
 
 
 def install_conda(pins: Sequence[str], tree: Path, prefix: str) -> None:
@@ -139,7 +124,7 @@ def _install_pypi(pins: Sequence[str], site: Path) -> None:
             script.write_bytes(b"#!/opt/base/bin/python3\n" + script.read_bytes().partition(b"\n")[2])
 
 
-def _compile(base: Path, directory: Path, mount: str) -> None:
+def compile_python(base: Path, directory: Path, mount: str) -> None:
     """Mounts are read-only, so Python could never save bytecode itself. Files that do not compile are left."""
     if sys.platform == "linux":
         options = ["-qqf", "-j0", "-x", "/tests?/", "--invalidation-mode=unchecked-hash", "-d", mount]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..model.errors import Fault
+from ..schema.errors import Fault
 from .client import Sandbox
 
 if TYPE_CHECKING:

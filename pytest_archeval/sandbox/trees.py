@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from ..model.challenge import is_litter
-from ..model.errors import BadInput
+from ..schema.challenge import is_litter
+from ..schema.errors import BadInput
 from .cache import cached_tree, digest
 
 Listing = Mapping[str, Path]
@@ -55,7 +55,7 @@ def tree_digest(files: Listing) -> str:
     return digest(*(part for name in sorted(files) for part in (name, file_digest(files[name]))))
 
 
-def stage(label: str, files: Listing, finish: Callable[[Path], object] | None = None) -> Path:
+def cached_copy(label: str, files: Listing, finish: Callable[[Path], object] | None = None) -> Path:
     """A copy of the files in the cache. `finish` may add to it."""
 
     def build(tree: Path) -> None:

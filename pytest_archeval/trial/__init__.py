@@ -1,1 +1,1 @@
-"""One trial: its workspace, connector, monitor and orchestrator, and where it is stored."""
+"""One trial: its life, its workspace and its connector."""

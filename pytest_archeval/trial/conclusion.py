@@ -1,23 +1,28 @@
 """The result of a trial: the submission that counts, and what is measured once the agent has gone."""
 
-from ..model.result import Result, TrialKey
-from ..model.verdict import Outcome, Verdict
+import json
+
+from ..sandbox.cache import digest
+from ..schema.result import Result, TrialKey
+from ..schema.verdict import Outcome, Verdict
+from ..store.directories import TrialDirectory
 from ..verifier.identity import is_starter
 from ..verifier.verifier import Verifier
-from .modeling import examine_modeling
-from .progress import Progress
-from .store import TrialDirectory
+from .model_grading import examine_modeling
+from .prompt import fingerprint_parts
+from .state import TrialState
 from .submissions import Submissions
 
 
 def conclude(
-    key: TrialKey, verifier: Verifier, submissions: Submissions, progress: Progress, directory: TrialDirectory
+    key: TrialKey, verifier: Verifier, submissions: Submissions, state: TrialState, directory: TrialDirectory
 ) -> Result:
-    card, policy, final = verifier.card, verifier.exposure.policy, submissions.final
-    verdict = final or Verdict(outcome=Outcome.NO_SUBMISSION, detail=f"nothing was submitted: {progress.ending}")
+    card, policy, final = verifier.card, verifier.visibility.policy, submissions.final
+    verdict = final or Verdict(outcome=Outcome.NO_SUBMISSION, detail=f"nothing was submitted: {state.ending}")
     number = final.number if final else None
     design = submissions.design(number) if number else None
     held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None
+    parts = fingerprint_parts(verifier)
     return Result(
         **dict(key),
         **verdict.model_dump(include=set(Verdict.model_fields)),
@@ -28,15 +33,18 @@ def conclude(
         starter_as_final=is_starter(design, verifier) if design else None,
         holdout=held_out.verdict(feedback=False) if held_out else None,
         modeling=examine_modeling(verifier, key.setting, directory, number) if key.setting.rules.modeling else None,
-        fingerprint=verifier.fingerprint,
+        fingerprint=digest(json.dumps(parts, sort_keys=True)),
+        fingerprint_parts=parts,
         baseline_metrics=verifier.baseline().metrics if card.baseline else {},
-        reference_score=verifier.reference_score if verdict.outcome.valid else None,
+        reference_score=verifier.reference_scores.get("workloads"),
+        reference_holdout_score=verifier.reference_scores.get("holdout"),
+        search_score=verifier.record.search_score if verifier.record else None,
         domain=card.domain,
         adapter=card.adapter,
         metric=card.metric,
         deliverables=card.deliverables,
         runs=policy.runs,
         builds=policy.builds,
-        usage=progress.usage,
-        ending=progress.ending,
+        usage=state.usage,
+        ending=state.ending,
     )

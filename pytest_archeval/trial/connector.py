@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ..model.documents import suggest
-from ..model.errors import Fault, Refused, TrialOver
-from ..model.events import ToolCall
-from ..model.verdict import Verdict
 from ..sandbox.trees import Listing
+from ..schema.documents import suggest
+from ..schema.errors import Fault, Refused, TrialOver
+from ..schema.events import ToolCall
+from ..schema.verdict import Verdict
 from .meter import ToolRun
 from .monitor import Monitor
-from .progress import Progress
+from .state import TrialState
 from .submissions import Submissions
 
 TOOLS = (
@@ -31,9 +31,9 @@ class Connector:
     """The docstrings of the tools are their descriptions for agents."""
 
     def __init__(
-        self, submissions: Submissions, browsable: Listing | None, monitor: Monitor, progress: Progress
+        self, submissions: Submissions, browsable: Listing | None, monitor: Monitor, state: TrialState
     ) -> None:
-        self._submissions, self._browsable, self._monitor, self._progress = submissions, browsable, monitor, progress
+        self._submissions, self._browsable, self._monitor, self._state = submissions, browsable, monitor, state
 
     def submit(self) -> int:
         """Submit the deliverables as they are now, and return the submission's id without waiting."""
@@ -72,7 +72,7 @@ class Connector:
 
     def session_end(self) -> None:
         """End the trial. Submissions that are pending still count."""
-        self._progress.end("the agent ended the session")
+        self._state.end("the agent ended the session")
 
     def call(self, tool: str, /, *values: Any, **named: Any) -> Any:
         """Use a tool, and record it. Raises Refused or TrialOver."""
@@ -97,12 +97,12 @@ class Connector:
     def guarded(self) -> Iterator[None]:
         """Around all that an agent asks for: a fault is noted where the agent cannot swallow it."""
         if self._monitor.full:
-            self._progress.end("the record of the trial is full")
+            self._state.end("the record of the trial is full")
             raise TrialOver("the trial is over: its record is full")
         try:
             yield
         except Fault as fault:
-            self._progress.fail(fault)
+            self._state.fail(fault)
             raise TrialOver("the trial is over: the harness failed") from None
 
     def _files(self) -> Listing:

@@ -10,8 +10,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import TypeAdapter
 
-from ..model.errors import Refused, TrialOver
 from ..sandbox.ports import Connection
+from ..schema.errors import Refused, TrialOver
 from .connector import TOOLS, Connector, render
 
 MAX_MESSAGE = 1 << 20

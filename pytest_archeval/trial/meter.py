@@ -1,18 +1,17 @@
 """Metered tools, and the ledger of what a trial spends on them and on verdicts."""
 
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
-from ..model.card import VERIFIER
-from ..model.documents import suggest
-from ..model.errors import Refused
-from ..model.ledger import Ledger, Step
-from ..model.verdict import Evaluation, Record
+from ..schema.card import VERIFIER
+from ..schema.documents import suggest
+from ..schema.errors import Refused
+from ..schema.ledger import Ledger, LedgerStep
+from ..schema.verdict import Evaluation, Record
 from ..verifier.design import Design, Invalid
 from ..verifier.verifier import Verifier
-from .progress import Progress
+from .state import TrialState
 from .workspace import Workspace
 
 MAX_OUTPUT = 16 * 1024
@@ -31,13 +30,14 @@ class ToolRun(Record):
 class Meter:
     """Tools and verdicts take turns, so that a cap holds under concurrent calls and the ledger has one order."""
 
-    def __init__(self, workspace: Workspace, verifier: Verifier, progress: Progress, verdicts: int) -> None:
-        self._workspace, self._verifier, self._progress = workspace, verifier, progress
+    def __init__(self, workspace: Workspace, verifier: Verifier, state: TrialState, verdicts: int) -> None:
+        self._workspace, self._verifier, self._state = workspace, verifier, state
         self._card = card = verifier.card
-        self._tools = card.caps(progress.budget.tier) if workspace.setting.rules.metered else {}
+        self._tools = card.caps(state.budget.tier) if workspace.setting.rules.metered else {}
         self._caps = self._tools | {VERIFIER: verdicts}
-        self._turn = threading.Lock()
-        self._steps: list[Step] = []
+        self.turn = threading.Lock()
+        """Held for the work of a tool or of the verifier."""
+        self._steps: list[LedgerStep] = []
         self._seen = {name: file.data for name, file in workspace.starter.items()}
         self._depth = 0
         """The place in the card's layers of the one that the last step exercised."""
@@ -51,7 +51,7 @@ class Meter:
         if name not in self._tools:
             raise Refused(f"there is no metered tool `{name:.40}`: {suggest(name[:40], self._tools)}")
         tool, cap = self._card.tools[name], self._tools[name]
-        self._progress.require_open()
+        self._state.require_open()
         wanted = [*self._card.deliverables, *tool.files]
         snapshot = self._workspace.sandbox.read(wanted, file_limit=self._card.limits.deliverable_kb * 1024)
         for path, problem in snapshot.problems.items():
@@ -61,24 +61,18 @@ class Meter:
             design = Design(files).canonical(self._card)
         except Invalid as failure:
             raise Refused(f"{name} was not run: {failure.detail}") from None
-        with self.turn():
-            self._progress.require_open()
+        with self._state.waiting(), self.turn:
+            self._state.require_open()
             used = sum(step.tool == name for step in self._steps)
             if used == cap:
                 raise Refused(f"all {cap} calls of {name} are used up")
-            done = self._verifier.bench.run_tool(tool, files | design.files)
+            done = self._verifier.evaluator.run_tool(tool, files | design.files)
             depth = list(self._card.layers).index(tool.layer) if tool.layer else 0
             self._note(name, files, depth, cpu_seconds=done.cpu_seconds, succeeded=done.exit_code == 0)
         output = done.output if len(done.output) <= MAX_OUTPUT else f"[...]\n{done.output[-MAX_OUTPUT:]}"
         if done.exceeded:
             output += f"\n[the tool was killed: it reached the limit on {_LIMITS[done.exceeded]}]"
         return ToolRun(exit_code=done.exit_code, calls_left=cap and cap - used - 1, output=output)
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Around a tool's or the verifier's work, for which the agent's clock stands still."""
-        with self._turn, self._progress.clock_stopped():
-            yield
 
     def note_verdict(self, files: Mapping[str, bytes], evaluation: Evaluation) -> None:
         """Call within the turn that gave the verdict."""
@@ -93,7 +87,7 @@ class Meter:
 
     def finish(self) -> None:
         """Wait for a tool that is still running."""
-        with self._turn:
+        with self.turn:
             pass
 
     @property
@@ -114,9 +108,9 @@ class Meter:
         changed = sorted(name for name, data in files.items() if self._seen.get(name) != data)
         layers = [layer for layer, paths in self._card.layers.items() if set(paths) & set(changed)]
         cap, parts = self._caps[tool], sum(cap is not None for cap in self._caps.values())
-        step = Step(
+        step = LedgerStep(
             tool=tool,
-            time=round(self._progress.clock(), 3),
+            time=round(self._state.clock(), 3),
             cost=1 / (cap * parts) if cap else 0,
             changed=changed,
             layers=layers,

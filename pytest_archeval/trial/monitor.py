@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from ..model.errors import Fault, TrialOver
-from ..model.events import Action, Edit, Event, Submitted, Verified
-from ..model.verdict import Evaluation, Verdict
 from ..sandbox.cache import write_atomically
 from ..sandbox.client import File, Snapshot
-from .history import History
-from .redaction import Redactor
-from .store import TrialDirectory
+from ..schema.errors import Fault, TrialOver
+from ..schema.events import Action, Edit, Event, Submitted, Verified
+from ..schema.verdict import Evaluation, Verdict
+from ..store.directories import TrialDirectory
+from ..store.history import History
+from ..store.redaction import Redactor
 from .workspace import Workspace
 
 MAX_EVENT_BYTES = 64 << 20

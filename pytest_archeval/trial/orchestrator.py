@@ -2,19 +2,19 @@
 
 from datetime import UTC, datetime
 
-from ..model.errors import Fault
-from ..model.events import Ended, Prompt
-from ..model.result import Budget, Result, TrialKey
+from ..schema.errors import Fault
+from ..schema.events import Ended, Prompt
+from ..schema.result import Budget, Result, TrialKey
+from ..store.atif import save_trajectory
+from ..store.directories import TrialDirectory
 from ..verifier.configuration import check_configuration
 from ..verifier.verifier import Verifier
-from .atif import save_trajectory
 from .conclusion import conclude
 from .connector import Connector
 from .monitor import Monitor
-from .progress import Progress
 from .prompt import write_prompt
 from .shell import serve_shell
-from .store import TrialDirectory
+from .state import TrialState
 from .submissions import Submissions
 from .supervision import supervise
 from .trial import Agent, Trial
@@ -27,31 +27,30 @@ def run_trial(
     """Returns the stored result. Raises Fault for what is not the agent's doing."""
     check_configuration(verifier, key.setting, workspace.sandbox)
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    progress = Progress(budget, verifier.card.minutes(budget.tier))
-    with Monitor(directory, workspace) as monitor:
-        submissions = Submissions(workspace, verifier, monitor, progress)
-        connector = Connector(submissions, verifier.exposure.browsable(key.setting.rules), monitor, progress)
+    state = TrialState(budget, verifier.card.minutes(budget.tier))
+    with verifier.evaluator.in_use(), Monitor(directory, workspace) as monitor:
+        submissions = Submissions(workspace, verifier, monitor, state)
+        connector = Connector(submissions, verifier.visibility.browsable(key.setting.rules), monitor, state)
         serve_shell(workspace.sandbox, connector)
-        prompt = write_prompt(verifier, key.setting, progress.seconds, budget.tier)
+        prompt = write_prompt(verifier, key.setting, state.seconds, budget)
         monitor.record(Prompt(text=prompt))
-        trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, progress)
+        trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, state)
         try:
-            agent_error = supervise(agent, trial, progress)
+            agent_error = supervise(agent, trial, state)
             # Calls that closing the workspace cuts off are no faults, so look before it closes.
-            fault = progress.fault
+            fault = state.fault
             workspace.close()
             submissions.finish()
         except BaseException:
-            progress.fail(Fault("the trial was interrupted"))
-            verifier.close()
+            state.fail(Fault("the trial was interrupted"))
             raise
         finally:
-            monitor.record(Ended(reason=progress.ending or ""))
+            monitor.record(Ended(reason=state.ending or ""))
             save_trajectory(directory, key, agent, started)
         seconds = monitor.now
     if fault := fault or submissions.fault:
         raise fault
-    result = conclude(key, verifier, submissions, progress, directory)
+    result = conclude(key, verifier, submissions, state, directory)
     return directory.save(
         result.model_copy(update={"started": started, "seconds": seconds, "agent_error": agent_error})
     )

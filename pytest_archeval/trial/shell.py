@@ -3,9 +3,9 @@
 import io
 
 from ..guest.connector import ADDRESS, MCP_ADDRESS
-from ..model.errors import Refused, TrialOver
 from ..sandbox.client import Sandbox
 from ..sandbox.ports import Connection, serve
+from ..schema.errors import Refused, TrialOver
 from .connector import TOOLS, Connector, render, usage
 
 MAX_REQUEST = 16 * 1024

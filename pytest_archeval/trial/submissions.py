@@ -4,14 +4,14 @@ import threading
 import traceback
 from dataclasses import dataclass
 
-from ..model.errors import Fault, Refused, TrialOver
-from ..model.result import Submission
-from ..model.verdict import Verdict
+from ..schema.errors import Fault, Refused, TrialOver
+from ..schema.result import Submission
+from ..schema.verdict import Verdict
 from ..verifier.design import Design
 from ..verifier.verifier import Verifier
 from .meter import Meter
 from .monitor import Monitor
-from .progress import Progress
+from .state import TrialState
 from .workspace import Workspace
 
 
@@ -23,13 +23,13 @@ class _Accepted:
 
 
 class Submissions:
-    def __init__(self, workspace: Workspace, verifier: Verifier, monitor: Monitor, progress: Progress) -> None:
-        self._workspace, self._verifier, self._monitor, self._progress = workspace, verifier, monitor, progress
+    def __init__(self, workspace: Workspace, verifier: Verifier, monitor: Monitor, state: TrialState) -> None:
+        self._workspace, self._verifier, self._monitor, self._state = workspace, verifier, monitor, state
         self._feedback = workspace.setting.rules.feedback
         self.budget = verifier.card.limits.submissions if self._feedback else 1
         self.answered: list[Submission] = []
         self._attempts = verifier.card.limits.attempts
-        self.meter = Meter(workspace, verifier, progress, verdicts=self.budget + self._attempts - 1)
+        self.meter = Meter(workspace, verifier, state, verdicts=self.budget + self._attempts - 1)
         self._accepted: list[_Accepted] = []
         self._valid = 0
         self.fault: Fault | None = None
@@ -37,16 +37,16 @@ class Submissions:
 
     def submit(self) -> int:
         """Freeze the workspace's design and queue it. Waits while those ahead of it could use up a budget."""
-        self._progress.require_open()
+        self._state.require_open()
         self._monitor.record_edits()
         snapshot = self._workspace.snapshot()
         deliverables = self._verifier.card.deliverables
         design = Design(
             {name: file.data for name, file in snapshot.files.items() if name in deliverables}, snapshot.problems
         )
-        with self._progress.changed:
-            self._progress.changed.wait_for(lambda: self._progress.ending or self._pending < min(self._left))
-            self._progress.require_open()
+        with self._state.waiting(), self._state.changed:
+            self._state.changed.wait_for(lambda: self._state.ending or self._pending < min(self._left))
+            self._state.require_open()
             number = len(self._accepted) + 1
             commit = self._monitor.record_submission(number, snapshot)
             self._accepted.append(_Accepted(design, commit, self._monitor.now))
@@ -57,8 +57,8 @@ class Submissions:
     def verdict(self, number: int, wait: bool) -> Verdict | None:
         if not 1 <= number <= len(self._accepted):
             raise Refused(f"there is no submission {number}")
-        with self._progress.changed:
-            self._progress.changed.wait_for(lambda: not wait or self.fault or number <= len(self.answered))
+        with self._state.waiting(), self._state.changed:
+            self._state.changed.wait_for(lambda: not wait or self.fault or number <= len(self.answered))
         if self.fault:
             raise TrialOver("the trial is over: the harness failed")
         return Verdict.model_validate(self.answered[number - 1].model_dump()) if number <= len(self.answered) else None
@@ -66,8 +66,8 @@ class Submissions:
     def finish(self) -> None:
         """Wait for the verdicts and the tool that are still due."""
         self.meter.finish()
-        with self._progress.changed:
-            self._progress.changed.wait_for(lambda: self.fault or not self._pending)
+        with self._state.changed:
+            self._state.changed.wait_for(lambda: self.fault or not self._pending)
 
     @property
     def final(self) -> Submission | None:
@@ -92,24 +92,24 @@ class Submissions:
                 pass
         except Exception as error:  # noqa: BLE001 - a bug of ours must end the trial as an error, not leave it waiting
             self.fault = error if isinstance(error, Fault) else Fault(f"the verifier failed: {traceback.format_exc()}")
-            self._progress.fail(self.fault)
+            self._state.fail(self.fault)
 
     def _answer_next(self) -> bool:
         """Returns whether another submission is waiting."""
         number = len(self.answered) + 1
         accepted = self._accepted[number - 1]
-        with self.meter.turn():
+        with self.meter.turn:
             evaluation = self._verifier.verify(accepted.design)
             self.meter.note_verdict(accepted.design.files, evaluation)
         verdict = evaluation.verdict(self._feedback)
         self._monitor.record_verdict(number, accepted.commit, evaluation, verdict)
         times = {"submitted": accepted.time, "answered": self._monitor.now}
-        with self._progress.changed:
+        with self._state.changed:
             self.answered.append(Submission(**dict(verdict), **times, number=number, commit=accepted.commit))
             self._valid += verdict.outcome.valid
             if not self._left[0]:
-                self._progress.end("the submissions are used up" if self._feedback else "a design was valid")
+                self._state.end("the submissions are used up" if self._feedback else "a design was valid")
             elif not self._left[1]:
-                self._progress.end("the failed attempts are used up")
-            self._progress.changed.notify_all()
+                self._state.end("the failed attempts are used up")
+            self._state.changed.notify_all()
             return self._pending > 0

@@ -1,22 +1,23 @@
 """The trial as an agent sees it."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..model.card import Card
-from ..model.errors import TrialOver
-from ..model.events import Action, Command, Message, Read, Usage
-from ..model.result import TrialKey
-from ..model.verdict import Verdict
 from ..sandbox.client import Done, File
 from ..sandbox.ports import Connection, serve
+from ..schema.card import Card
+from ..schema.errors import TrialOver
+from ..schema.events import Action, Command, Message, Read, Usage
+from ..schema.result import Result, TrialKey
+from ..schema.verdict import Verdict
 from .connector import Connector
 from .meter import ToolRun
 from .monitor import Monitor
-from .progress import Progress
+from .state import TrialState
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,30 +38,33 @@ class Trial:
         workspace: Workspace,
         connector: Connector,
         monitor: Monitor,
-        progress: Progress,
+        state: TrialState,
     ) -> None:
         self.challenge = key.challenge
         self.setting = key.setting
         self.seed = key.seed
         self.prompt = prompt
         self.deliverables = list(card.deliverables)
-        self.space = card.space
-        self.seconds = progress.seconds
-        self._workspace, self._connector, self._monitor, self._progress = workspace, connector, monitor, progress
+        self.space = copy.deepcopy(card.space)
+        """A copy, because the verifier reads the card's."""
+        self.seconds = state.seconds
+        self.result: Result | None = None
+        """Set once the trial has been scored."""
+        self._workspace, self._connector, self._monitor, self._state = workspace, connector, monitor, state
 
     @property
     def over(self) -> bool:
         """Whether submissions are no longer accepted."""
-        return self._progress.ending is not None
+        return self._state.ending is not None
 
     @property
     def seconds_left(self) -> float:
-        return max(0.0, self._progress.seconds_left)
+        return max(0.0, self._state.seconds_left)
 
     @property
     def steps_left(self) -> int:
         """Calls of a model."""
-        return max(0, self._progress.budget.steps - (self._progress.usage or Usage(steps=0)).steps)
+        return max(0, self._state.budget.steps - (self._state.usage or Usage(steps=0)).steps)
 
     def run(
         self,
@@ -74,7 +78,7 @@ class Trial:
         """Run a bash command in the sandbox. It is killed after `timeout` seconds, or once `until()` is true."""
         with self._acting():
             start, seconds = self._monitor.now, min(timeout, self.seconds_left)
-            clock = self._progress.clock
+            clock = self._state.clock
             done = self._workspace.run(command, seconds, lambda: math.inf if until() else clock(), env, on_output)
             if done.exceeded:
                 late = "it was stopped" if until() else f"it timed out after {seconds:g} s"
@@ -126,23 +130,24 @@ class Trial:
 
     def end(self, reason: str) -> None:
         """Like `session_end`, with a reason of your own for the result."""
-        self._progress.end(self._progress.ending or reason)
+        self._state.end(self._state.ending or reason)
 
     def require_budget(self) -> None:
         """Call before each call of a model. Raises TrialOver if the trial is over, or its budget is spent."""
-        self._progress.require_budget()
+        self._state.require_budget()
 
     @contextmanager
     def model_call(self) -> Iterator[None]:
         """Around one call of a model: `require_budget`, and a call that raises costs the agent no time."""
         self.require_budget()
-        with self._progress.clock_stopped(only_if_it_fails=True):
+        self._state.note_work()
+        with self._state.clock_stopped(only_if_it_fails=True):
             yield
 
     def report(self, event: Message | Command | Read | Action) -> None:
         """Record what the model said, and charge its usage to the budget; or what a program did inside the sandbox."""
         if isinstance(event, Message) and event.usage:
-            self._progress.charge(event.usage)
+            self._state.charge(event.usage)
         with self._connector.guarded():
             self._monitor.record(event)
             if isinstance(event, Command | Action):
@@ -173,6 +178,7 @@ class Trial:
     def _acting(self) -> Iterator[None]:
         if not self.seconds_left:
             raise TrialOver("the trial is over: the time limit was reached")
+        self._state.note_work()
         with self._connector.guarded():
             yield
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from ..model.errors import Fault
-from ..model.setting import Setting
 from ..sandbox.backend import ENVIRONMENT
 from ..sandbox.client import Done, File, Sandbox, Snapshot
+from ..schema.errors import Fault
+from ..schema.setting import Setting
 from ..verifier.verifier import Verifier
 from ..verifier.visibility import SOURCE_MOUNT
 
@@ -21,8 +21,8 @@ MAX_HISTORY_FILE = 1 << 20
 
 
 @dataclass(frozen=True)
-class Equipment:
-    """What an agent that runs inside its workspace brings along, as the attribute `equipment` of its callable."""
+class Requirements:
+    """What an agent that runs inside its workspace brings along, as the attribute `requirements` of its callable."""
 
     mounts: Mapping[str, Path] = field(default_factory=dict)
     """Read-only trees from the cache."""
@@ -31,18 +31,18 @@ class Equipment:
 
 
 class Workspace:
-    def __init__(self, verifier: Verifier, setting: Setting, equipment: Equipment | None = None) -> None:
+    def __init__(self, verifier: Verifier, setting: Setting, requirements: Requirements | None = None) -> None:
         self.setting = setting
         self._card = verifier.card
-        exposure = verifier.exposure
+        visibility = verifier.visibility
         files = {
-            name: File(path.read_bytes(), bool(path.stat().st_mode & 0o100)) for name, path in exposure.files.items()
+            name: File(path.read_bytes(), bool(path.stat().st_mode & 0o100)) for name, path in visibility.files.items()
         }
         self.starter = {name: file for name, file in files.items() if not name.startswith("evidence/")}
-        spec = exposure.workspace(setting.rules)
-        if equipment:
-            memory_mb = max(spec.memory_mb, equipment.memory_mb)
-            spec = replace(spec, mounts={**equipment.mounts, **spec.mounts}, memory_mb=memory_mb)
+        spec = visibility.workspace(setting.rules)
+        if requirements:
+            memory_mb = max(spec.memory_mb, requirements.memory_mb)
+            spec = replace(spec, mounts={**requirements.mounts, **spec.mounts}, memory_mb=memory_mb)
         self.sandbox = Sandbox(verifier.simulator.backend, spec)
         self._env = (
             {"PYTHONPATH": f"/workspace/simulator:{ENVIRONMENT['PYTHONPATH']}"} if setting.rules.simulator else {}

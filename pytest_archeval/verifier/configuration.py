@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from ..model.errors import BadInput, Fault
-from ..model.setting import Setting
 from ..sandbox.client import Sandbox
 from ..sandbox.trees import Listing, file_digest, select
+from ..schema.errors import BadInput, Fault
+from ..schema.setting import Setting
 from .verifier import Verifier
 from .visibility import SOURCE_MOUNT
 
@@ -42,7 +42,7 @@ def check_challenge(verifier: Verifier) -> None:
     tools = {name for member in adapter.family for name in member.manifest.tools.names}
     if shared := sorted(tools & adapter.manifest.environment.names):
         raise BadInput(f"adapter {adapter.name}: `tools` would bring {shared[0]} to L3: list it only in `environment`")
-    for shown, hidden in copies(verifier.exposure.everything, verifier.exposure.scored_inputs).items():
+    for shown, hidden in copies(verifier.visibility.everything, verifier.visibility.scored_inputs).items():
         raise BadInput(f"{directory}: the agent would see {shown}, which is a copy of {hidden}: remove it")
     verifier.baseline()
 
@@ -60,7 +60,7 @@ def contents(files: Listing) -> set[str]:
 
 @lru_cache(maxsize=64)
 def _check_brought(verifier: Verifier, inside: str, tree: Path) -> None:
-    source = verifier.exposure.source
+    source = verifier.visibility.source
     paths = {file_digest(tree / name): f"{inside}/{name}" for name in copies(select(tree, ["**/*"]), source)}
     require_absent(verifier.simulator.adapter.manifest.title, source, "what the agent brings", paths)
 

@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from ..model.card import Card
-from ..model.documents import decode, parse_json
-from ..model.space import accept_design
-from ..model.verdict import Outcome
 from ..sandbox.cache import digest
+from ..schema.card import Card
+from ..schema.documents import decode, parse_json
+from ..schema.space import accept_design
+from ..schema.verdict import Outcome
 
 TEXT = {".c", ".cc", ".cfg", ".cpp", ".csv", ".h", ".hpp", ".ini", ".md", ".py", ".sdc", ".sh", ".sv", ".tcl"} | {
     *(".toml", ".txt", ".v", ".yaml", ".yml")

@@ -2,7 +2,7 @@
 
 import json
 
-from ..model.card import Card
+from ..schema.card import Card
 from .design import Design, Invalid
 from .verifier import Verifier
 

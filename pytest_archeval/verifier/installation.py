@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..model.challenge import Adapter
-from ..model.errors import BadInput, Unavailable
 from ..sandbox.backend import SYSTEM, Backend
 from ..sandbox.choice import Sandboxes
 from ..sandbox.trees import Listing, select, tree_digest
+from ..schema.challenge import Adapter
+from ..schema.errors import BadInput, Unavailable
 
 IMAGE_PREFIX = "docker://"
 
@@ -35,14 +35,14 @@ def find_installed(adapter: Adapter, sandboxes: Sandboxes, locations: Mapping[st
     needs = [member.manifest.installation for member in adapter.family if member.manifest.installation]
     programs = [name for need in needs for name in need.programs]
     if needs and location.startswith(IMAGE_PREFIX):
-        from .imaged import from_image
+        from .user_image import from_image
 
         directory, backend = from_image(adapter, programs, sandboxes.docker, location.removeprefix(IMAGE_PREFIX))
         return Installed(backend, _files(adapter, directory), backend.system.identity)
     directory = _directory(adapter, location)
     files = _files(adapter, directory)
     if sandboxes.image:
-        from .imaged import as_root, as_system
+        from .user_image import as_root, as_system
 
         docker, image = sandboxes.docker, sandboxes.image
         backend = as_system(adapter, programs, docker, image, directory) if needs else as_root(docker, image)

@@ -4,17 +4,21 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..model.challenge import Challenge
-from ..model.errors import BadInput
-from ..model.verdict import Metrics, Record
+from ..schema.challenge import Challenge
+from ..schema.errors import BadInput
+from ..schema.verdict import Metrics, Record
 
 
 class BaselineRecord(Record):
     fingerprint: str
+    """The verifier's `definition`."""
     workloads: dict[str, Metrics]
     reference: str
     """The digest of the reference design."""
     reference_score: float
+    reference_holdout_score: float | None = None
+    search_score: float | None = None
+    """What `search` reaches at the card's budget: on the hold-out where there is one."""
 
 
 def record_path(challenge: Challenge) -> Path:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, geometric_mean
 
-from ..model.card import Card, Constraint, Metric, Target
-from ..model.verdict import Metrics
+from ..schema.card import Card, Constraint, Metric, Target
+from ..schema.verdict import Metrics
 from .design import GateFailed, Invalid
 
 Workloads = Mapping[str, Metrics]

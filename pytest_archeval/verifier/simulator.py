@@ -5,14 +5,15 @@ from functools import cached_property, reduce
 from operator import or_
 from pathlib import Path
 
-from ..model.challenge import Adapter
-from ..model.errors import Fault
 from ..sandbox.backend import Spec
-from ..sandbox.cache import cached_tree, digest, progress, tree_path
+from ..sandbox.cache import announce, cached_tree, digest, tree_path
 from ..sandbox.choice import Sandboxes
 from ..sandbox.client import Sandbox
-from ..sandbox.environments import PYTHON, base_tree, packages_name, packages_tree, python_tree, runtime_tree
-from ..sandbox.trees import Listing, list_files, stage, tree_digest, without
+from ..sandbox.environments import PYTHON, base_tree, packages_name, packages_tree, python_tree
+from ..sandbox.runtime import runtime_tree
+from ..sandbox.trees import Listing, cached_copy, list_files, tree_digest, without
+from ..schema.challenge import MANIFEST, Adapter
+from ..schema.errors import Fault
 from .design import Invalid
 from .installation import find_installed
 from .stages import call_stage
@@ -45,6 +46,23 @@ class Simulator:
         """Covers the evaluation code, the pinned packages and the content of the user's installation."""
         trees = (*self._files.values(), self._installed.files)
         return digest(PYTHON, *map(tree_digest, trees), self._installed.system)
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """What the simulator adds to a fingerprint."""
+        parts = {"adapter": digest(*map(tree_digest, self._files.values())), "environment": digest(PYTHON)}
+        installed = {"simulator": digest(tree_digest(self._installed.files), self._installed.system)}
+        return parts | installed if self.system or self._installed.system else parts
+
+    @cached_property
+    def definition(self) -> str:
+        """The adapters' code, data and pins without their wording. It is the same on every machine."""
+        pins = [member.manifest.model_dump_json(include={"environment", "tools"}) for member in self.adapter.family]
+        code = (
+            {name: path for name, path in without(files, MANIFEST).items() if path.suffix != ".md"}
+            for files in self._files.values()
+        )
+        return digest(*pins, *map(tree_digest, code))
 
     @property
     def template(self) -> Listing:
@@ -80,7 +98,7 @@ class Simulator:
         return {mount: python_tree("adapter", files, mount) for mount, files in mounts.items()}
 
     def _installation(self) -> Mounts:
-        return {"/installation": stage(self.adapter.name, self._installed.files)} if self._installed.files else {}
+        return {"/installation": cached_copy(self.adapter.name, self._installed.files)} if self._installed.files else {}
 
     def _prepared(self, part: str, own: bool = True) -> Mounts:
         mounts: Mounts = {}
@@ -96,7 +114,7 @@ class Simulator:
         mounts = {**self.common, **self._packages(ENVIRONMENT), **self._code(), **self._installation()}
         mounts |= self._prepared("tools", own=False) | self._prepared("workloads", own=False)
         spec = Spec(mounts, self.system, memory_mb=4096, disk_mb=4096)
-        with progress(f"preparing {self.adapter.manifest.title}"), Sandbox(self.backend, spec) as sandbox:
+        with announce(f"preparing {self.adapter.manifest.title}"), Sandbox(self.backend, spec) as sandbox:
             sandbox.run(["/opt/base/bin/mkdir", "-p", "out/tools", "out/workloads"], seconds=60)
             try:
                 call_stage(

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..model.verdict import Metrics, Outcome
 from ..sandbox.client import Done, Sandbox
+from ..schema.verdict import Metrics, Outcome
 from .cores import core
 from .design import GateFailed, Invalid
 

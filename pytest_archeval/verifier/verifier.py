@@ -1,50 +1,64 @@
 """The verifier of one challenge: fingerprint, baseline, verdicts and their cache."""
 
+import json
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from ..model.challenge import CARD, Challenge
-from ..model.errors import BadInput
-from ..model.verdict import Evaluation
+from pydantic import ValidationError
+
 from ..sandbox.cache import cache_root, digest, lock, write_atomically
-from ..sandbox.trees import list_files, stage, tree_digest, without
-from .bench import Bench
+from ..sandbox.trees import cached_copy, list_files, without
+from ..schema.challenge import Challenge
+from ..schema.errors import BadInput
+from ..schema.verdict import Evaluation
+from . import fingerprint
 from .design import Design, GateFailed, Invalid
-from .records import load_record
+from .evaluator import Evaluator
+from .records import BaselineRecord, load_record
 from .scoring import accepts, reward, score
 from .simulator import Simulator
-from .visibility import Exposure
-
-PROTOCOL = "1"
-"""Part of every fingerprint. Raise it with any change to the harness that can change a measurement."""
+from .visibility import Visibility
 
 Split = Literal["workloads", "holdout"]
 
 
 class Verifier:
+    """All methods may be called from several threads."""
+
     def __init__(self, challenge: Challenge, simulator: Simulator) -> None:
         self.challenge = challenge
-        self.card = challenge.card
+        self.card = card = challenge.card
         self.simulator = simulator
-        self._baseline = Design.read(challenge.baseline, self.card)
+        self.baseline_design = Design.read(challenge.baseline, card)
+        self.reference = Design.read(challenge.directory / "reference", card)
+        self.probes = {
+            name: Design.read(challenge.directory / "probes" / name, card) for name in challenge.inputs("probes")
+        }
+        """Hidden designs, from poor to good, on which an agent's performance model is tried."""
         self._baselines: dict[Split, Evaluation] = {}
         files = without(list_files(challenge.directory), "baseline", "reference")
-        self.tree = stage("challenge", files)
+        self.tree = cached_copy("challenge", without(files, "probes"))
         """The challenge as it was when it was fingerprinted."""
-        self.bench = Bench(self.card, simulator, self.tree)
+        self.evaluator = Evaluator(card, simulator, self.tree)
         self._inputs = {split: challenge.inputs(split) for split in ("workloads", "holdout")}
-        self.fingerprint = digest(
-            PROTOCOL,
-            self.card.model_dump_json(exclude_defaults=True, exclude={"suites"}),
-            tree_digest(without(files, CARD)),
-            self._baseline.digest,
-            simulator.identity,
-        )
+        self._own_parts = fingerprint.challenge_parts(card, files, self.baseline_design)
+        self.definition = digest(fingerprint.definition(card, files, self.baseline_design), simulator.definition)
+        """Identifies what is measured. It is the same on every machine, and after a change of wording."""
 
     @cached_property
-    def exposure(self) -> Exposure:
-        return Exposure(self.card, self.tree, self.simulator)
+    def parts(self) -> dict[str, str]:
+        """Of the fingerprint. A simulator that the user built is known by its source and by what it measures."""
+        parts = self._own_parts | self.simulator.parts
+        if self.simulator.system:
+            measured = [self.baseline(split).workloads for split in self.splits]
+            parts["measurements"] = digest(json.dumps(measured, sort_keys=True))
+        return parts
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.card, self.tree, self.simulator)
 
     def verify(self, design: Design, split: Split = "workloads", cached: bool = True) -> Evaluation:
         """Score a design. A fault of ours is raised, never returned."""
@@ -52,13 +66,13 @@ class Verifier:
 
     def verify_baseline(self) -> Evaluation:
         """Measure the baseline afresh, and score it against its cached measurement."""
-        return self._scored(self._baseline, "workloads", cached=False, exempt=bool(self.card.exempt))
+        return self._scored(self.baseline_design, "workloads", cached=False, exempt=bool(self.card.exempt))
 
     def baseline(self, split: Split = "workloads") -> Evaluation:
         """A card without a baseline has its reference measured here, as proof that the evaluator can be passed."""
         if split not in self._baselines:
             try:
-                self._baselines[split] = self._measure(self._baseline, split, True, bool(self.card.exempt))
+                self._baselines[split] = self._measure(self.baseline_design, split, True, bool(self.card.exempt))
             except Invalid as failure:
                 cause = f"{failure.outcome}: {failure.detail}\n{failure.log}".strip()
                 name = "baseline" if self.card.baseline else "reference"
@@ -69,21 +83,29 @@ class Verifier:
     def has_holdout(self) -> bool:
         return bool(self._inputs["holdout"])
 
-    @cached_property
-    def reference(self) -> Design:
-        return Design.read(self.challenge.directory / "reference", self.card)
+    @property
+    def splits(self) -> list[Split]:
+        return ["workloads", "holdout"] if self.has_holdout else ["workloads"]
 
     @cached_property
-    def reference_score(self) -> float | None:
-        if self.card.metric.graded:
-            return None
+    def record(self) -> BaselineRecord | None:
+        """The recorded baseline, if it is of this challenge and reference, and this machine measures the same."""
         record = load_record(self.challenge)
-        if record and (record.fingerprint, record.reference) == (self.fingerprint, self.reference.digest):
-            return record.reference_score
-        return self.verify(self.reference).score
+        if not record or (record.fingerprint, record.reference) != (self.definition, self.reference.digest):
+            return None
+        return record if record.workloads == self.baseline().workloads else None
+
+    @cached_property
+    def reference_scores(self) -> dict[Split, float | None]:
+        """None on a card without scores, and where the reference is missing or invalid."""
+        if self.card.metric.graded:
+            return {}
+        if (record := self.record) and (record.reference_holdout_score or not self.has_holdout):
+            return {"workloads": record.reference_score, "holdout": record.reference_holdout_score}
+        return {split: self.verify(self.reference, split).score for split in self.splits}
 
     def close(self) -> None:
-        self.bench.close()
+        self.evaluator.close()
 
     def _scored(self, design: Design, split: Split, cached: bool, exempt: bool) -> Evaluation:
         card, baseline = self.card, self.baseline(split)
@@ -105,15 +127,25 @@ class Verifier:
         return measured.model_copy(update=figures | {"accepted": accepted})
 
     def _measure(self, design: Design, split: Split, cached: bool, exempt: bool) -> Evaluation:
-        """Each valid design is measured once for each fingerprint, across all workers."""
+        """Each valid design is measured once for each version of the challenge, across all workers."""
         design = design.canonical(self.card, exempt)
         workloads = [f"{split}/{name}" for name in self._inputs[split]]
         if not cached:
-            return self.bench.measure(design, workloads, exempt)
-        key = digest(self.fingerprint, split, design.digest, str(exempt))
-        path: Path = cache_root() / "measurements" / self.fingerprint / f"{key}.json"
-        if not path.is_file():
-            with lock(f"measurement-{key[:3]}"):
-                if not path.is_file():
-                    write_atomically(path, self.bench.measure(design, workloads, exempt).model_dump_json())
+            return self.evaluator.measure(design, workloads, exempt)
+        version = digest(self.definition, self.simulator.identity, self._own_parts["harness"])
+        key = digest(version, split, design.digest, str(exempt))
+        path = cache_root() / "measurements" / version / f"{key}.json"
+        if measured := _read_measurement(path):
+            return measured
+        with lock(f"measurement-{key[:3]}"):
+            if not (measured := _read_measurement(path)):
+                measured = self.evaluator.measure(design, workloads, exempt)
+                write_atomically(path, measured.model_dump_json())
+        return measured
+
+
+def _read_measurement(path: Path) -> Evaluation | None:
+    """One that is missing or damaged is made again."""
+    with suppress(FileNotFoundError, ValidationError):
         return Evaluation.model_validate_json(path.read_bytes())
+    return None

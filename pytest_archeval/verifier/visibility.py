@@ -3,19 +3,19 @@
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from ..model.card import Card
-from ..model.errors import BadInput
-from ..model.manifest import Source
-from ..model.setting import Rules
 from ..sandbox.backend import Spec
-from ..sandbox.trees import Listing, list_files, select, stage
+from ..sandbox.trees import Listing, cached_copy, list_files, select
+from ..schema.card import Card
+from ..schema.errors import BadInput
+from ..schema.manifest import AdapterSourceRules
+from ..schema.setting import Rules
 from .simulator import Simulator
 
 SOURCE_MOUNT = "/opt/source"
 _NEVER_SOURCE = ["workloads", "holdout", "starter", "evidence", "evaluate.sh", "challenge.yaml"]
 
 
-class Exposure:
+class Visibility:
     def __init__(self, card: Card, challenge_tree: Path, simulator: Simulator) -> None:
         self._card = card
         self._tree = challenge_tree
@@ -25,7 +25,7 @@ class Exposure:
         if card.tools:
             # The source of a metered program may be all that is needed to run it for free.
             overrides = {"include": [], "usage": ""} | overrides
-        self.policy: Source = adapter.model_copy(update=overrides)
+        self.policy: AdapterSourceRules = adapter.model_copy(update=overrides)
 
     @cached_property
     def files(self) -> Listing:
@@ -70,7 +70,7 @@ class Exposure:
 
     @cached_property
     def _source_tree(self) -> Path:
-        return stage("source", self.source)
+        return cached_copy("source", self.source)
 
     @cached_property
     def _source_mb(self) -> int:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from pytest_archeval.model.challenge import SUITE, Adapters, Challenge
-from pytest_archeval.model.space import accept_design, flatten, nest
+from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
+from pytest_archeval.schema.space import accept_design, flatten, nest
 
 OUTPUTS = Path(__file__).parent / "outputs"
 

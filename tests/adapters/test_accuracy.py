@@ -2,11 +2,11 @@ import json
 
 import numpy as np
 import pytest
+from adapters.accuracy.digits import Crossbar, Network, fold, unfold
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.accuracy.digits import Crossbar, Network, fold, unfold
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 
 MEASURE = """
 import json

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adapters.astrasim import chakra
 from adapters.astrasim.evaluate import cycles, network, peers
 from pytest_archeval.guest.kit import Crash
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import OUTPUTS, admit, design, files, load, variant
 
 OUTPUT = (OUTPUTS / "astrasim.txt").read_text()

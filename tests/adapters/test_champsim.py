@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from adapters.champsim.evaluate import parse
 from adapters.champsim.workspace import packed
 from pytest_archeval.guest.kit import Crash
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.errors import BadInput
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.errors import BadInput
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import OUTPUTS, variant
 from tests.adapters.traces import challenge_on, instruction, shared
 

@@ -1,10 +1,9 @@
 from itertools import islice
 
-from hypothesis import given
-from hypothesis import strategies as st
-
 from adapters.dram.mapping import address_bits, translate
 from adapters.dram.traffic import ARENA, CAPACITY, LINE, clients
+from hypothesis import given
+from hypothesis import strategies as st
 
 WIDTHS = {"column": 3, "row": 3, "bank": 2}
 MAPPINGS = st.fixed_dictionaries(

@@ -2,7 +2,7 @@ import pytest
 
 from adapters.dramsys.evaluate import bandwidth, controller
 from pytest_archeval.guest.kit import Crash
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import OUTPUTS, admit, design, files, variant
 
 OUTPUT = (OUTPUTS / "dramsys.txt").read_text()

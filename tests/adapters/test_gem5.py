@@ -5,7 +5,7 @@ import pytest
 
 from adapters.gem5.evaluate import DEFAULTS, HERE, parse
 from pytest_archeval.guest.kit import Crash
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import OUTPUTS, admit, files, load
 from tests.adapters.knobs import idle_knobs, one_program
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.setting import Setting
 
 TEMPLATE = SUITE / "adapters/icarus/template"
 GRAY = (TEMPLATE / "reference/gray.v").read_text()

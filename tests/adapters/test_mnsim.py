@@ -2,11 +2,11 @@ import json
 from types import SimpleNamespace
 
 import pytest
-
 from adapters.accuracy.digits import Layer
+
 from adapters.mnsim.evaluate import check
 from adapters.mnsim.structure import structure
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import admit, design, files, load, variant
 
 CONFIGURATION, CODESIGN = "crossbar_configuration", "crossbar_network_codesign"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import variant
 
 TEMPLATE = "../adapters/replay/template"

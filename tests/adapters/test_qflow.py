@@ -6,11 +6,11 @@ import shlex
 
 import pytest
 
-from pytest_archeval.model.challenge import SUITE, Adapters, Challenge
-from pytest_archeval.model.errors import Unavailable
-from pytest_archeval.model.setting import Setting
 from pytest_archeval.sandbox.client import File
-from pytest_archeval.verifier.bench import Bench
+from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
+from pytest_archeval.schema.errors import Unavailable
+from pytest_archeval.schema.setting import Setting
+from pytest_archeval.verifier.evaluator import Evaluator
 
 TEMPLATE = SUITE / "adapters/qflow/template"
 TOTAL = (TEMPLATE / "reference/total.v").read_text()
@@ -38,9 +38,9 @@ except GateFail as failure:
 
 
 @pytest.fixture(scope="module", autouse=True)
-def verifier(workshop):
+def verifier(verifiers):
     try:
-        return workshop.verifier(Challenge.load(TEMPLATE, Adapters()))
+        return verifiers.verifier(Challenge.load(TEMPLATE, Adapters()))
     except Unavailable as missing:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(missing))
 
@@ -48,7 +48,7 @@ def verifier(workshop):
 @pytest.fixture(scope="module")
 def on_layout(verifier):
     """Runs Python on a copy of one finished layout. No submission can plant these faults: only a tool could."""
-    with Bench(verifier.card, verifier.simulator, verifier.tree).builder() as sandbox:
+    with Evaluator(verifier.card, verifier.simulator, verifier.tree).builder() as sandbox:
 
         def run(code, before="cd clean; cp -a . ../kept; trap 'cd ..; rm -r clean; mv kept clean' EXIT"):
             command = f"{before}; python3 /workspace/session.py {shlex.quote(code)}"
@@ -162,7 +162,7 @@ def test_no_setting_of_a_metered_challenge_holds_a_design_tool_or_the_hidden_tes
 def test_a_tool_cannot_be_made_to_print_the_hidden_testbench(verifier_of):
     fir = verifier_of("fir_rtl")
     files = {"fir.v": FIR.encode(), "tb.v": b'`include "/adapters/qflow/workloads/fir_bench.v"\n'}
-    done = fir.bench.run_tool(fir.card.tools["simulation"], files)
+    done = fir.evaluator.run_tool(fir.card.tools["simulation"], files)
     assert (done.exit_code != 0, "not found" in done.output) == (True, True)
 
 

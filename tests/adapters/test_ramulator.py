@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from adapters.ramulator.disturbance import disturbance
 from adapters.ramulator.evaluate import interpreter, performance
 from pytest_archeval.guest.kit import Crash
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import OUTPUTS, admit, files, load, variant
 
 MAPPING, HAMMER = "ddr4_address_mapping", "rowhammer_mitigation"

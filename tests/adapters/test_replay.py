@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.replay.workspace import events
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.errors import BadInput
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.errors import BadInput
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.traces import REGISTERS, challenge_on, instruction, shared
 
 TEMPLATE = "../adapters/replay/template"

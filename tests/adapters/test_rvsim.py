@@ -1,14 +1,14 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from adapters.riscv.images import workload_image
 from adapters.riscv.inputs import GENERATORS
 from adapters.riscv.workspace import costs
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.setting import Setting
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import design, files, load
 from tests.adapters.knobs import idle_knobs, one_program
 

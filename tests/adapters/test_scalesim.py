@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.setting import Setting
 
 TEMPLATE = SUITE / "adapters/scalesim/template"
 LAYER = {"name": "conv", "height": 5, "width": 4, "channels": 6, "filters": 40, "kernel": 3, "stride": 2}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from adapters.timeloop.evaluate import architecture, problem, sram, totals
 from adapters.timeloop.mapping import DIMENSIONS, directives
 from pytest_archeval.guest.kit import Crash
-from pytest_archeval.model.setting import Setting
-from pytest_archeval.model.space import nest
+from pytest_archeval.schema.setting import Setting
+from pytest_archeval.schema.space import nest
 from tests.adapters.designs import OUTPUTS, admit, design, files, load, variant
 
 STATS = (OUTPUTS / "timeloop.txt").read_text()

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from pytest_archeval.model.challenge import SUITE
-from pytest_archeval.model.setting import Setting
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.setting import Setting
 
 CHALLENGES = SUITE / "challenges"
 DRAM_PJ_PER_BYTE = 700 / 8

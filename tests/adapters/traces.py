@@ -2,7 +2,7 @@
 
 import struct
 
-from pytest_archeval.model.challenge import SUITE
+from pytest_archeval.schema.challenge import SUITE
 from tests.adapters.designs import variant
 
 SP, FLAGS, IP, OTHER = 6, 25, 26, 33

@@ -14,9 +14,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from adapters.policy.workspace.policy.compile import shared_object
 
 from adapters.champsim.workspace import packed
-from adapters.policy.workspace.policy.compile import shared_object
 from adapters.replay.workspace import events
 from tools.traces import programs
 

@@ -1,0 +1,1 @@
+"""Projects, runs and their trials, without pytest."""

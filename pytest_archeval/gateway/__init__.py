@@ -1,0 +1,1 @@
+"""Every call of a model: its limits, retries, price and record."""

@@ -1,0 +1,1 @@
+"""Runs on several workers and machines."""

@@ -1,0 +1,100 @@
+"""The controller's part for workers that cannot see its files: send them the project, and store their trials."""
+
+import tarfile
+from collections.abc import Generator, Sequence
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import execnet
+import pytest
+from xdist import workermanage
+
+from ...analysis.runs import load_run
+from ...schema.errors import BadInput
+from ..state import State
+from . import bootstrap
+from .project_copy import pack_project, remote_arguments
+from .transfer import Inbox
+
+UNREACHABLE = (execnet.HostNotFound, EOFError, ConnectionError)
+_SSH_PATIENCE = "-o ConnectTimeout=20 -o ServerAliveInterval=15"
+"""Else ssh waits for ever on a machine that has gone silent. Options in the user's `ssh=` come first, and win."""
+_XDIST_DIRECTORY = "pyexecnetcache"
+"""xdist would make this in the user's home, where it would stay empty."""
+
+
+class Machines:
+    def __init__(self, config: pytest.Config, state: State) -> None:
+        self._config, self._state = config, state
+        self._project = b""
+        self._runs: dict[str, str] = {}
+        """The run directories of the remote workers, by their ids."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionstart(self) -> Generator[None, None, None]:
+        try:
+            return (yield)
+        except BadInput as error:
+            raise pytest.UsageError(str(error)) from None
+        except UNREACHABLE as error:
+            raise pytest.UsageError(f"--tx: cannot start a worker: check its address and python=. {error}") from None
+
+    def pytest_xdist_setupnodes(self, specs: Sequence[Any]) -> None:
+        if not any(map(_is_remote, specs)):
+            return
+        for spec in specs:
+            spec.ssh = spec.ssh and f"{spec.ssh} {_SSH_PATIENCE}"
+            if spec.chdir == _XDIST_DIRECTORY and not spec.popen:
+                spec.chdir = None
+        self._project, arguments = pack_project(self._config), remote_arguments(self._config)
+        # xdist would copy pytest, which is installed there, and refuse every path that it has not copied itself.
+        manager = self._session.nodemanager
+        manager.roots = [root for root in manager.roots if root.name not in ("pytest", "_pytest")]
+        patch = pytest.MonkeyPatch()
+        patch.setattr(workermanage, "make_reltoroot", lambda *_: arguments)
+        self._config.add_cleanup(patch.undo)
+
+    def pytest_xdist_newgateway(self, gateway: Any) -> None:
+        if _is_remote(gateway.spec):
+            channel = gateway.remote_exec(bootstrap)
+            channel.send(self._project)
+            release, self._runs[gateway.id] = channel.receive()
+            channel.waitclose()
+            if release != (ours := version("pytest-archeval")):
+                raise pytest.UsageError(
+                    f"--tx {gateway.spec}: that Python has {f'release {release}' if release else 'no release'} "
+                    f"of pytest-archeval: install {ours} there, or name another with //python=PATH"
+                )
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        if node.gateway.id not in self._runs:
+            return
+        inbox, trials = Inbox(self._state.run), node.gateway.newchannel()
+        self._config.add_cleanup(inbox.close)
+
+        def receive(message: bytes | str) -> None:
+            try:
+                inbox.receive(message)
+            except (OSError, tarfile.TarError) as error:
+                self._session.shouldstop = f"cannot store a trial in {self._state.run.path}: {error}"
+
+        trials.setcallback(receive)
+        node.workerinput.update(
+            archeval_run=self._runs[node.gateway.id], archeval_scored=self._scored, archeval_trials=trials
+        )
+
+    @property
+    def _session(self) -> Any:
+        return self._config.pluginmanager.get_plugin("dsession")
+
+    @cached_property
+    def _scored(self) -> list[str]:
+        """The results that a resumed run keeps."""
+        results = load_run(self._state.run.path).results if self._state.choices.resume else []
+        return [result.model_dump_json() for result in results if result.outcome.scored]
+
+
+def _is_remote(spec: Any) -> bool:
+    return bool(not spec.popen or spec.chdir or spec.via)

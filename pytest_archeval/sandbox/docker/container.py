@@ -1,0 +1,126 @@
+"""One Docker container whose process 1 is the supervisor, with pipes to its attached standard streams."""
+
+import os
+import random
+import struct
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import IO, Any
+
+from ...guest.processes import MAX_PROCESSES
+from ...schema.errors import Fault
+from ..backend import WRITABLE, Spec
+from .daemon import Daemon, attempt
+
+_USERS = range(10_000, 65_000)
+"""The limit on processes counts by user, so each container takes its own. A rootless engine maps no higher ones."""
+_SUPERVISOR_MB = 256
+_SUPERVISOR_THREADS = 256
+_FRAME = struct.Struct(">BxxxL")
+_STANDARD_OUTPUT = 1
+
+
+class Container:
+    """Boots in the background, while requests wait in their pipe.
+
+    The engine closes the supervisor's input when our connection ends, however that happens, and removes the
+    container when the supervisor exits.
+    """
+
+    def __init__(self, daemon: Daemon, image: str, spec: Spec) -> None:
+        self.spec = spec
+        self._daemon, self._image = daemon, image
+        self._outgoing, self.requests = _pipe()
+        self.replies, self._incoming = _pipe()
+        self._errors = bytearray()
+        self._ended = threading.Event()
+        self.life = threading.Thread(target=self._live, daemon=True)
+        """Ends when the container has been removed."""
+        self.life.start()
+
+    @property
+    def ended(self) -> bool:
+        return self._ended.is_set()
+
+    def stop(self) -> str:
+        with suppress(OSError):
+            self.requests.close()
+        self._ended.wait()
+        return self._errors.decode(errors="replace")
+
+    def _live(self) -> None:
+        with suppress(Fault), attempt("remove a container"), ExitStack() as afterwards:
+            try:
+                with self._incoming, attempt("run a container"):
+                    self._run(afterwards)
+            except Fault as fault:
+                self._errors += str(fault).encode()
+            finally:
+                self._ended.set()
+
+    def _run(self, afterwards: ExitStack) -> None:
+        with ExitStack() as unless_started:
+            unless_started.enter_context(self._outgoing)
+            container = self._daemon.create(self._image, self.spec.command(as_root=False), **self._options())
+            afterwards.callback(self._daemon.remove, container)
+            # One connection for each direction, because two threads cannot share one that uses TLS.
+            source = self._attach(container, afterwards.callback, stdout=1, stderr=1)
+            sink = self._attach(container, unless_started.callback, stdin=1)
+            self._daemon.api.start(container)
+            threading.Thread(target=self._send, args=(sink, unless_started.pop_all()), daemon=True).start()
+        with source.makefile("rb") as frames:
+            while len(header := frames.read(_FRAME.size)) == _FRAME.size:
+                stream, size = _FRAME.unpack(header)
+                if stream == _STANDARD_OUTPUT:
+                    self._incoming.write(frames.read(size))
+                    self._incoming.flush()
+                else:
+                    self._errors += frames.read(size)
+
+    def _send(self, sink: Any, opened: ExitStack) -> None:
+        with suppress(OSError), opened:
+            while data := os.read(self._outgoing.fileno(), 1 << 20):
+                sink.sendall(data)
+
+    def _attach(self, container: str, on_exit: Callable[[Callable[[], None]], object], **streams: int) -> Any:
+        attached = self._daemon.api.attach_socket(container, {"stream": 1, **streams})
+        # For a Unix socket or plain TCP, the SDK returns a read-only wrapper.
+        connection = getattr(attached, "_sock", attached)
+        connection.settimeout(None)
+        on_exit(attached._response.close)
+        return connection
+
+    def _options(self) -> dict[str, Any]:
+        spec, user = self.spec, random.SystemRandom().choice(_USERS)
+        # The supervisor limits each job as in any sandbox. These bound the whole, and so leave room for a job on
+        # each core, processes in the background, and full disks.
+        memory_mb = ((os.cpu_count() or 1) + 1) * spec.memory_mb + len(WRITABLE) * spec.disk_mb + _SUPERVISOR_MB
+        host = self._daemon.api.create_host_config(
+            auto_remove=True,
+            init=False,
+            log_config={"type": "none"},
+            network_mode="none",
+            ipc_mode="private",
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            read_only=True,
+            tmpfs=dict.fromkeys(WRITABLE, f"rw,exec,nosuid,nodev,mode=0777,size={spec.disk_mb}m"),
+            mem_limit=memory_mb << 20,
+            memswap_limit=memory_mb << 20,
+            pids_limit=MAX_PROCESSES + _SUPERVISOR_THREADS,
+            nano_cpus=self._daemon.cores * 10**9,
+        )
+        return {
+            "host_config": host,
+            "user": f"{user}:{user}",
+            "hostname": "sandbox",
+            "environment": dict(spec.env),
+            "working_dir": "/workspace",
+            "stdin_open": True,
+        }
+
+
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    reading, writing = os.pipe()
+    return open(reading, "rb"), open(writing, "wb")

@@ -1,0 +1,125 @@
+"""The lines of `events.jsonl`: everything that happens in a trial, in order."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .verdict import Record, Verdict
+
+
+class Usage(Record):
+    """What calls of a model consumed."""
+
+    steps: int = 1
+    input_tokens: int = 0
+    """Including the cached ones."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars; null when the price of any of the calls is unknown."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """One call of unknown price makes the sum unknown."""
+        costs = [each.cost for each in (self, other) if each.cost is not None or each.steps or each.tokens]
+        known = [cost for cost in costs if cost is not None]
+        return Usage(
+            steps=self.steps + other.steps,
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=sum(known) if known and known == costs else None,
+        )
+
+
+class _Event(Record):
+    time: float = 0
+    """Seconds since the trial began."""
+
+
+class Prompt(_Event):
+    kind: Literal["prompt"] = "prompt"
+    text: str
+
+
+class Message(_Event):
+    """Something that the agent said or thought, and what the model calls behind it consumed."""
+
+    kind: Literal["message"] = "message"
+    text: str = ""
+    reasoning: str = ""
+    model: str = ""
+    usage: Usage | None = None
+
+
+class Command(_Event):
+    """A shell command, recorded when it ends. It began `seconds` before `time`."""
+
+    kind: Literal["command"] = "command"
+    command: str
+    exit_code: int | None
+    """Null if the program that ran the command did not say."""
+    output: str
+    seconds: float = 0
+
+
+class Read(_Event):
+    """The agent read a workspace file without a shell command."""
+
+    kind: Literal["read"] = "read"
+    path: str
+
+
+class Action(_Event):
+    """A use of one of the agent's own tools that is neither a command nor a read, such as its editor."""
+
+    kind: Literal["action"] = "action"
+    tool: str
+    arguments: dict[str, str] = {}
+    output: str = ""
+
+
+class Edit(_Event):
+    """Workspace files changed."""
+
+    kind: Literal["edit"] = "edit"
+    paths: list[str]
+    commit: str
+
+
+class ToolCall(_Event):
+    """A call of the connector, recorded when it returns."""
+
+    kind: Literal["tool"] = "tool"
+    tool: str
+    arguments: dict[str, str] = {}
+    output: str = ""
+    refused: bool = False
+
+
+class Submitted(_Event):
+    kind: Literal["submission"] = "submission"
+    number: int
+    commit: str
+
+
+class Verified(_Event):
+    """The verdict as the agent gets it."""
+
+    kind: Literal["verdict"] = "verdict"
+    number: int
+    verdict: Verdict
+
+
+class Ended(_Event):
+    kind: Literal["end"] = "end"
+    reason: str
+
+
+Event = Annotated[
+    Prompt | Message | Command | Read | Action | Edit | ToolCall | Submitted | Verified | Ended,
+    Field(discriminator="kind"),
+]

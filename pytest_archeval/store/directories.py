@@ -1,0 +1,188 @@
+"""The layout of a run directory, and reading and writing what is in it."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..sandbox.cache import write_atomically
+from ..schema.documents import problems
+from ..schema.errors import BadInput
+from ..schema.events import Event
+from ..schema.result import FORMAT, Plan, Result, TrialKey
+from ..schema.verdict import Outcome, Record, Verdict
+from .redaction import Redactor
+
+R = TypeVar("R", bound=Record)
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+@dataclass(frozen=True)
+class TrialDirectory:
+    path: Path
+
+    @property
+    def result(self) -> Path:
+        return self.path / "result.json"
+
+    @property
+    def events(self) -> Path:
+        return self.path / "events.jsonl"
+
+    @property
+    def trajectory(self) -> Path:
+        return self.path / "trajectory.json"
+
+    @property
+    def assessment(self) -> Path:
+        return self.path / "assessment.json"
+
+    @property
+    def judgement(self) -> Path:
+        return self.path / "judgement.json"
+
+    @property
+    def history(self) -> Path:
+        return self.path / "workspace.git"
+
+    def submitted_files(self, number: int) -> Path:
+        return self.path / "submissions" / str(number)
+
+    def read_submission(self, number: int) -> dict[str, bytes]:
+        """The files that were frozen. Nothing outside the trial is read, because a run may come from elsewhere."""
+        root = self.submitted_files(number).resolve()
+        paths = (path for path in sorted(root.rglob("*")) if path.is_file())
+        inside = (path for path in paths if path.resolve().is_relative_to(self.path.resolve()))
+        return {path.relative_to(root).as_posix(): path.read_bytes() for path in inside}
+
+    def evaluation(self, number: int) -> Path:
+        """The verifier's whole answer, with the log and each workload's metrics."""
+        return self.path / "submissions" / f"{number}.json"
+
+    def save(self, result: Result) -> Result:
+        result = Redactor().record(result)
+        write_record(self.result, result)
+        return result
+
+    def read_result(self) -> Result:
+        """Raises BadInput with the reason."""
+        name = f"{self.path.name}/result.json"
+        try:
+            result = _read(self.result, Result)
+        except FileNotFoundError:
+            raise BadInput("the trial did not finish") from None
+        except OSError as error:
+            raise BadInput(f"{name} cannot be read: {error.strerror}") from None
+        except ValueError as error:
+            raise BadInput(f"{name} {error}") from None
+        if not all(_plausible(verdict) for verdict in (result, result.holdout, *result.submissions) if verdict):
+            raise BadInput(f"{name} is damaged: a score does not fit its outcome")
+        if os.path.lexists(self.events) and not (self.events.is_file() and os.access(self.events, os.R_OK)):
+            raise BadInput(f"{self.path.name}/events.jsonl cannot be read")
+        return result
+
+    def load(self, key: TrialKey) -> Result:
+        """A trial without a result that can be read is an error, with the reason."""
+        try:
+            result = self.read_result()
+            if result.id != key.id:
+                raise BadInput(f"{self.path.name}/result.json belongs to another trial, {result.id}")
+        except BadInput as error:
+            return Result.unscored(TrialKey(**dict(key)), Outcome.ERROR, str(error))
+        return result
+
+    def read_events(self) -> Iterator[Event]:
+        """A line that was cut short by a crash is passed over."""
+        with suppress(OSError), self.events.open("rb") as lines:
+            for line in lines:
+                with suppress(ValidationError):
+                    yield _EVENT.validate_json(line)
+
+
+@dataclass(frozen=True)
+class RunDirectory:
+    path: Path
+
+    @classmethod
+    def unique(cls, parent: Path) -> "RunDirectory":
+        return cls(parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}")
+
+    @property
+    def plan(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def decision(self) -> Path:
+        return self.path / "gate.json"
+
+    def trial(self, key: TrialKey) -> TrialDirectory:
+        return TrialDirectory(self.path / "trials" / key.id)
+
+    def begin(self, key: TrialKey) -> TrialDirectory:
+        """An empty directory for the trial. What an earlier attempt left moves to `superseded/`."""
+        directory = self.trial(key)
+        if directory.path.exists():
+            (self.path / "superseded").mkdir(exist_ok=True)
+            directory.path.rename(RunDirectory.unique(self.path / "superseded").path.with_suffix(f".{key.id}"))
+        directory.path.mkdir(parents=True)
+        return directory
+
+    def save_plan(self, plan: Plan) -> None:
+        """Trials are about to change, so an earlier gate's decision no longer holds."""
+        self.decision.unlink(missing_ok=True)
+        write_atomically(self.plan, plan.model_dump_json() + "\n")
+
+    def load_plan(self) -> Plan:
+        try:
+            return _read(self.plan, Plan)
+        except (FileNotFoundError, NotADirectoryError):
+            raise BadInput(f"{self.path} is not a run: it has no run.json") from None
+        except OSError as error:
+            raise BadInput(f"{self.plan} cannot be read: {error.strerror}") from None
+        except ValueError as error:
+            raise BadInput(f"{self.plan} {error}") from None
+
+    def trial_names(self) -> set[str]:
+        return {path.name for path in self.path.glob("trials/[!.]*/")}
+
+    def require_unused(self, remedy: str) -> None:
+        if self.plan.exists() or (self.path / "trials").exists() or self.path.is_file():
+            raise BadInput(f"{self.path} already holds a run: {remedy}")
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_atomically(path, record.model_dump_json(indent=1) + "\n")
+
+
+def read_derived(path: Path, model: type[R]) -> R | None:
+    """A file that can be made again, or None if it is missing, damaged or of another format."""
+    with suppress(OSError, ValueError):
+        return _read(path, model)
+    return None
+
+
+class _Versioned(Record):
+    format: int
+
+
+def _read(path: Path, model: type[R]) -> R:
+    """Raises OSError, or ValueError with the end of a sentence about the file."""
+    data = path.read_bytes()
+    try:
+        if (found := _Versioned.model_validate_json(data).format) != FORMAT:
+            raise ValueError(f"has format {found}, and this release reads format {FORMAT}")
+        return model.model_validate_json(data)
+    except ValidationError as error:
+        raise ValueError(f"is damaged: {problems(error)[0]}") from None
+
+
+def _plausible(verdict: Result | Verdict) -> bool:
+    if verdict.score is None:
+        return not verdict.outcome.valid or verdict.reward is not None
+    return verdict.outcome.valid and 0 < verdict.score < math.inf

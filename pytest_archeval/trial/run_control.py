@@ -1,0 +1,53 @@
+"""What all trials of a run share, also across workers: what the run has spent, and whether it has been stopped."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from ..schema.errors import RunStopped
+
+
+class RunControl:
+    """Its state is in two files of the run's directory. Appending one short line to a file is atomic."""
+
+    def __init__(self, directory: Path, max_cost: float | None = None) -> None:
+        self._costs, self._stop = directory / "costs.txt", directory / ".stopped"
+        self._max_cost = max_cost
+        self._lock = threading.Lock()
+        self._spent, self._bytes_read = 0.0, 0
+
+    def charge(self, dollars: float) -> None:
+        with self._costs.open("a") as costs:
+            costs.write(f"{dollars!r}\n")
+
+    @property
+    def spent(self) -> float:
+        """On priced calls, by every attempt at every trial."""
+        with self._lock, suppress(FileNotFoundError), self._costs.open("rb") as costs:
+            costs.seek(self._bytes_read)
+            whole_lines, end, _ = costs.read().rpartition(b"\n")
+            self._bytes_read += len(whole_lines + end)
+            self._spent += sum(map(float, whole_lines.split()))
+        return self._spent
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the run has been stopped, if so."""
+        with suppress(FileNotFoundError):
+            return self._stop.read_text(encoding="utf-8") or None
+        return None
+
+    def stop(self, reason: str) -> None:
+        """The first reason stands."""
+        with suppress(FileExistsError), self._stop.open("x", encoding="utf-8") as file:
+            file.write(reason)
+
+    def restart(self) -> None:
+        self._stop.unlink(missing_ok=True)
+
+    def require_going(self) -> None:
+        """Before each trial, and each call of a model."""
+        if self._max_cost and self.spent >= self._max_cost:
+            self.stop(f"the run has spent ${self.spent:.2f}, and may spend ${self._max_cost:g}")
+        if reason := self.stopped:
+            raise RunStopped(reason)
