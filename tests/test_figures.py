@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from pytest_archeval import Usage, Verdict
-from pytest_archeval.analysis.runs import Run
-from pytest_archeval.analysis.stored import Stored
 from pytest_archeval.analysis.summary import summarise
+from pytest_archeval.engine.loading import Run, load_trial
 from pytest_archeval.schema.card import Metric
 from pytest_archeval.schema.result import Plan
 from pytest_archeval.store.directories import TrialDirectory
@@ -24,7 +23,7 @@ SCORES = st.one_of(st.floats(0.01, 100), st.sampled_from(["BUILD_FAIL", "NO_SUBM
 
 
 def groups(*results):
-    return summarise(Run([Stored.load(each, NO_EVENTS) for each in results], Plan())).groups
+    return summarise(Run([load_trial(each, NO_EVENTS) for each in results], Plan())).groups
 
 
 def group(*results):

@@ -8,7 +8,7 @@ from ..schema.card import VERIFIER
 from ..schema.ledger import Ledger, LedgerStep
 from ..schema.result import Result
 from ..schema.verdict import Record
-from .figures import mean, median, present, share
+from .aggregates import mean, median, present, share
 
 
 class TrialClosure(Record):

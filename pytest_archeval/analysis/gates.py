@@ -1,13 +1,13 @@
 """Decide whether a run may be released."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..schema.documents import abridge
 from ..schema.result import FORMAT
 from ..schema.verdict import Record
 from .conditions import Condition, look_up
 from .regression import RELEVANT_DROP, Comparison, compare
-from .runs import Run
+from .runs import AssessedRun
 from .summary import Group, Summary, title
 
 
@@ -27,7 +27,12 @@ class Decision(Record):
 
 
 def decide(
-    run: Run, summary: Summary, conditions: Sequence[Condition], earlier: Run | None, faults: Sequence[str] = ()
+    run: AssessedRun,
+    summary: Summary,
+    conditions: Sequence[Condition],
+    earlier: AssessedRun | None,
+    faults: Sequence[str] = (),
+    accepted: Collection[str] = (),
 ) -> Decision:
     """`faults` are further reasons to fail, of which no stored trial tells."""
     reasons = [*faults, *run.flaws, *_incomplete(run)]
@@ -35,7 +40,7 @@ def decide(
     comparisons: list[Comparison] = []
     notes: list[str] = []
     if earlier:
-        comparisons, obstacles, notes = compare(earlier.results, run.results)
+        comparisons, obstacles, notes = compare(earlier.brief_results, run.brief_results)
         reasons += [*obstacles, *(f"the earlier run: {flaw}" for flaw in earlier.flaws)]
         checks += map(_regression, comparisons)
         if earlier.plan.budget != run.plan.budget:
@@ -44,11 +49,11 @@ def decide(
     return Decision(passed=all(check.passed for check in checks), checks=checks, comparisons=comparisons, notes=notes)
 
 
-def _incomplete(run: Run) -> Iterator[str]:
+def _incomplete(run: AssessedRun) -> Iterator[str]:
     if not run.trials:
         yield "no trial was selected"
     for outcome, words in (("ERROR", "ended in an error"), ("SKIPPED", "skipped")):
-        if results := [result for result in run.results if result.outcome == outcome]:
+        if results := [result for result in run.brief_results if result.outcome == outcome]:
             names = abridge([result.id for result in results], 3)
             yield f"{len(results)} of {len(run.trials)} trials {words}: {names}: {results[0].detail:.200}"
 

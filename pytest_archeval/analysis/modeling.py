@@ -8,8 +8,8 @@ from ..schema.result import Result
 from ..schema.verdict import Record
 from ..trial.model_grading import MIN_CANDIDATES, kendall_tau
 from ..verifier.scoring import ratio
+from .aggregates import geomean, median, present, share, split
 from .closure import is_graded
-from .figures import geomean, median, present, share, split
 
 PASSING_TAU = 0.6
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ..schema.result import Result
 from ..schema.verdict import Outcome, Record
+from .aggregates import geomean, median, present, share, split
 from .closure import is_graded
-from .figures import geomean, median, present, share, split
 
 FAR_ABOVE_REFERENCE = 1.5
 RESAMPLES = 2000

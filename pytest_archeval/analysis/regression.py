@@ -14,7 +14,7 @@ from ..schema.documents import abridge
 from ..schema.result import Result
 from ..schema.setting import Setting
 from ..schema.verdict import Record
-from .figures import geomean, split
+from .aggregates import geomean, split
 from .runs import fingerprint_conflicts
 
 ALPHA = 0.025

@@ -1,69 +1,86 @@
-"""Load stored runs, and merge them so that no trial counts twice and nothing incomparable is mixed."""
+"""A run as the figures need it, and how runs combine: no trial counts twice, and nothing incomparable is mixed."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
+from ..schema.assessment import Anytime, Assessment, Behaviour, Judgement, Label
 from ..schema.documents import abridge
-from ..schema.errors import BadInput
-from ..schema.result import Plan, Result, Shard, TrialKey
-from ..store.directories import RunDirectory, TrialDirectory
-from .figures import split
-from .stored import Stored
+from ..schema.result import Plan, Result, Shard
+from .aggregates import split
+from .anytime import anytime, evolution
+from .rubric import CHECKS, NOT_JUDGED, SEMANTIC, check
+
+if TYPE_CHECKING:
+    from ..store.directories import TrialDirectory
 
 
 @dataclass(frozen=True)
-class Run:
-    trials: Sequence[Stored]
+class AssessedTrial:
+    """A trial that was not scored has only a result."""
+
+    result: Result
+    """Without its submissions, which would fill the memory in a large run, unless `evolution` needs them."""
+    directory: "TrialDirectory"
+    submissions: int
+    checks: dict[str, bool | None]
+    anytime: Anytime | None
+    behaviour: Behaviour | None
+    judgement: Judgement | None = None
+    unsaved: bool = False
+    """Whether `assessment.json` has to be written."""
+
+    @classmethod
+    def of(
+        cls,
+        result: Result,
+        directory: "TrialDirectory",
+        behaviour: Behaviour | None = None,
+        judgement: Judgement | None = None,
+        unsaved: bool = False,
+    ) -> Self:
+        if not result.outcome.scored:
+            return cls(result, directory, 0, {}, None, None)
+        return cls(
+            result=result if evolution([result]) else result.model_copy(update={"submissions": []}),
+            directory=directory,
+            submissions=len(result.submissions),
+            checks=check(result, behaviour),
+            anytime=anytime(result),
+            behaviour=behaviour,
+            judgement=judgement,
+            unsaved=unsaved,
+        )
+
+    def label(self, name: str) -> Label | None:
+        return self.judgement.labels.get(name) if self.judgement else None
+
+    def answer(self, name: str) -> bool | None:
+        """To one of the rubric's criteria."""
+        if name in CHECKS:
+            return self.checks.get(name)
+        label = self.label(name)
+        return label.answer if label else None
+
+    @property
+    def assessment(self) -> Assessment:
+        words = {True: "yes (model-labelled)", False: "no (model-labelled)", None: NOT_JUDGED}
+        judged = {name: words[self.answer(name)] for name in SEMANTIC}
+        return Assessment(behaviour=self.behaviour, anytime=self.anytime, rubric=self.checks, judged=judged)
+
+
+@dataclass(frozen=True)
+class AssessedRun:
+    trials: Sequence[AssessedTrial]
     plan: Plan
     notes: Sequence[str] = ()
     flaws: Sequence[str] = ()
     """Why the figures cannot be relied on. Each fails a gate."""
 
     @property
-    def results(self) -> list[Result]:
+    def brief_results(self) -> list[Result]:
         """Mostly without their submissions."""
         return [trial.result for trial in self.trials]
-
-
-def load_run(path: Path, afresh: bool = False) -> Run:
-    """Every planned trial, and any other in `trials/`. `afresh` reads the events again."""
-    run = RunDirectory(path)
-    others = run.trial_names()
-    plan = Plan() if others and not run.plan.exists() else run.load_plan()
-    found, flaws = [], [f"{card} could not be collected, so its trials are missing" for card in plan.uncollected]
-    for key in plan.trials:
-        directory = run.trial(key)
-        others.discard(directory.path.name)
-        found.append(Stored.load(directory.load(key), directory, afresh))
-    for name in sorted(others):
-        directory = TrialDirectory(path / "trials" / name)
-        try:
-            found.append(Stored.load(directory.read_result(), directory, afresh))
-        except BadInput as error:
-            flaws.append(f"trials/{name} is not in run.json, and has no result: {error}")
-    trials, notes = _once(found)
-    return Run(trials, plan, notes, [*flaws, *fingerprint_conflicts(trial.result for trial in trials)])
-
-
-def merge(paths: Sequence[Path]) -> Run:
-    """Raises BadInput if the runs measured different versions of a challenge."""
-    runs = [load_run(path) for path in dict.fromkeys(path.resolve() for path in paths)]
-    found = [trial for run in runs for trial in run.trials]
-    if len(runs) > 1 and (conflicts := fingerprint_conflicts(trial.result for trial in found)):
-        raise BadInput("these runs cannot be merged:\n" + "\n".join(conflicts))
-    trials, notes = _once(found) if len(runs) > 1 else (found, [])
-    if len({run.plan.budget for run in runs}) > 1:
-        notes.append("the runs gave their agents different limits: see `budget` in each run.json")
-    shards = list(dict.fromkeys(shard for run in runs for shard in run.plan.shards))
-    uncollected = sorted({card for run in runs for card in run.plan.uncollected})
-    keys = runs[0].plan.trials if len(runs) == 1 else [TrialKey(**dict(trial.result)) for trial in trials]
-    return Run(
-        trials,
-        Plan(budget=runs[0].plan.budget, trials=keys, shards=shards, uncollected=uncollected),
-        [*(note for run in runs for note in run.notes), *notes],
-        [*(flaw for run in runs for flaw in run.flaws), *missing_shards(shards)],
-    )
 
 
 def fingerprint_conflicts(results: Iterable[Result]) -> list[str]:
@@ -76,7 +93,7 @@ def fingerprint_conflicts(results: Iterable[Result]) -> list[str]:
     ]
 
 
-def _once(trials: Iterable[Stored]) -> tuple[list[Stored], list[str]]:
+def count_once(trials: Iterable[AssessedTrial]) -> tuple[list[AssessedTrial], list[str]]:
     """Of the copies of one trial, the first that was scored."""
     copies = split(
         trials, lambda each: (each.result.challenge, each.result.agent, each.result.setting, each.result.repeat)

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from ..schema.result import FORMAT, Result
 from ..schema.setting import Setting
 from ..schema.verdict import Record
-from .anytime import YARDSTICK, AnytimeFigures, Curves, anytime_figures
+from .aggregates import present, share, split
+from .anytime import YARDSTICK, AnytimeFigures, Curves, Evolution, anytime_figures, evolution
 from .closure import Closure, closure
-from .evolution import Evolution, evolution
-from .figures import present, share, split
 from .modeling import ModelingFigures, modeling_figures
 from .outcomes import Holdout, Intervals, Outcomes, holdout, intervals, outcomes
 from .rubric import CRITERIA
-from .runs import Run
-from .stored import Stored
+from .runs import AssessedRun, AssessedTrial
 
 
 class BehaviourFigures(Record):
@@ -54,7 +52,7 @@ class Summary(Record):
     warnings: list[str] = []
 
 
-def summarise(run: Run) -> Summary:
+def summarise(run: AssessedRun) -> Summary:
     yardstick = _curves([trial for trial in run.trials if trial.result.agent == YARDSTICK])
     parts = split(run.trials, lambda trial: (not trial.result.contestant, trial.result.agent, trial.result.setting))
     groups = [_group(trials, yardstick) for _, trials in sorted(parts.items())]
@@ -67,7 +65,7 @@ def title(player: Result | Player) -> str:
     return player.agent if player.contestant else f"{player.agent} (not a contestant)"
 
 
-def _group(trials: Sequence[Stored], yardstick: Curves) -> Group:
+def _group(trials: Sequence[AssessedTrial], yardstick: Curves) -> Group:
     results = [trial.result for trial in trials]
     first, rules = results[0], results[0].setting.rules
     domains = split(results, lambda result: result.domain or "unknown")
@@ -90,12 +88,12 @@ def _group(trials: Sequence[Stored], yardstick: Curves) -> Group:
     )
 
 
-def _curves(trials: Sequence[Stored]) -> Curves:
+def _curves(trials: Sequence[AssessedTrial]) -> Curves:
     challenges = split(trials, lambda trial: trial.result.challenge)
     return {name: present(trial.anytime for trial in repeats) for name, repeats in challenges.items()}
 
 
-def _behaviour(trials: Sequence[Stored]) -> BehaviourFigures:
+def _behaviour(trials: Sequence[AssessedTrial]) -> BehaviourFigures:
     seen = present(trial.behaviour for trial in trials)
     return BehaviourFigures(
         **{name: share(getattr(each, name) for each in seen) for name in BehaviourFigures.model_fields}

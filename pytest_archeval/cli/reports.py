@@ -10,14 +10,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ..agents.judge import ask
 from ..agents.llm import check_model
 from ..analysis.conditions import parse_gate
 from ..analysis.gates import decide
-from ..analysis.judge import judge_all
-from ..analysis.runs import Run, load_run, merge
-from ..analysis.stored import Stored
-from ..analysis.summary import summarise
+from ..engine.judging import judge_all
+from ..engine.loading import Run, load_run, load_trial, merge
 from ..reporters import terminal
 from ..reporters.publish import publish
 from ..reporters.tables import Report
@@ -50,7 +47,7 @@ def report(arguments: Namespace) -> int:
         RunDirectory(arguments.out).require_unused("choose another directory for --out")
     earlier = load_run(arguments.against) if arguments.against else None
     run = merge(arguments.runs)
-    summary = summarise(run)
+    summary = run.summary
     decision = decide(run, summary, conditions, earlier) if conditions or earlier else None
     if arguments.out:
         run = _copy(run, arguments.out)
@@ -61,7 +58,7 @@ def report(arguments: Namespace) -> int:
 
 def compare(arguments: Namespace) -> int:
     earlier, run = load_run(arguments.earlier), merge([arguments.run])
-    decision = decide(run, summarise(run), [], earlier)
+    decision = decide(run, run.summary, [], earlier)
     print(terminal.gate(decision))
     return 0 if decision.passed else 1
 
@@ -71,8 +68,8 @@ def regrade(arguments: Namespace) -> int:
         check_model(arguments.judge)
     run, warning = load_run(arguments.run, afresh=True), None
     if arguments.judge:
-        run, warning = judge_all(run, arguments.judge, ask)
-    _conclude(Report(run, summarise(run)), arguments.run)
+        run, warning = judge_all(run, arguments.judge)
+    _conclude(Report(run, run.summary), arguments.run)
     if warning:
         print(f"archeval: {one_line(warning, 500)}", file=sys.stderr)
     return 1 if warning else 0
@@ -82,7 +79,7 @@ def show(arguments: Namespace) -> int:
     directory = _find_trial(arguments.path, arguments.trial)
     limit = sys.maxsize if arguments.full else SHOWN_CHARACTERS
     try:
-        rows = list(facts(Stored.load(directory.read_result(), directory), limit))
+        rows = list(facts(load_trial(directory.read_result(), directory), limit))
     except BadInput as error:
         rows = [("outcome", f"ERROR: {one_line(str(error), 500)}")]
     for name, text in rows:

@@ -7,12 +7,11 @@ from typing import Any
 import pytest
 from filelock import FileLock, Timeout
 
-from ..agents.judge import ask
 from ..agents.llm import check_model
 from ..analysis.gates import decide
-from ..analysis.judge import judge_all
-from ..analysis.runs import Run, load_run, missing_shards
-from ..analysis.summary import summarise
+from ..analysis.runs import missing_shards
+from ..engine.judging import judge_all
+from ..engine.loading import Run, load_run
 from ..reporters import junit, terminal
 from ..reporters.publish import publish
 from ..reporters.tables import Report
@@ -151,8 +150,8 @@ class Controller:
             return
         run = load_run(self._run.path) if self._planned else Run([], Plan())
         try:
-            run, warning = judge_all(run, self._choices.judge, ask) if self._choices.judge and complete else (run, None)
-            summary = summarise(run)
+            run, warning = judge_all(run, self._choices.judge) if self._choices.judge and complete else (run, None)
+            summary = run.summary
             faults = list(self._faults(run, complete))
             decision = decide(run, summary, self._choices.gate, self._earlier, faults) if gated else None
             report = Report(run, summary, decision)
@@ -168,14 +167,13 @@ class Controller:
             session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
             return
         if self._planned and (hook := self._config.hook.pytest_archeval_report).get_hookimpls():
-            results = [trial.directory.load(trial.result) for trial in run.trials]
-            hook(directory=self._run.path, results=results, summary=summary)
+            hook(directory=self._run.path, results=run.results, summary=summary)
 
     def _faults(self, run: Run, complete: bool) -> Iterator[str]:
         """What went wrong although no stored trial says so."""
         if not complete:
             yield "the run was cut short"
-        unscored = {result.id for result in run.results if not result.outcome.scored}
+        unscored = {result.id for result in run.brief_results if not result.outcome.scored}
         troubled = [name for name, when in self._troubles.items() if when != "collect"]
         if names := [name for name in troubled if self._state.key(name).id not in unscored]:
             yield f"pytest reports an error or a skip for {abridge(names, 3)}"

@@ -1,1 +1,1 @@
-"""Stored results as tables and files."""
+"""AssessedTrial results as tables and files."""

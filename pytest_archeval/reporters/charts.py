@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..analysis.figures import present, split
+from ..analysis.aggregates import present, split
 from ..analysis.modeling import forecast
-from ..analysis.stored import Stored
+from ..analysis.runs import AssessedTrial
 from ..analysis.summary import Group, title
 from ..schema.setting import Setting
 from .tables import Report
@@ -94,11 +94,11 @@ def _level(group: Group) -> Point | None:
     return (list(Setting).index(group.setting), group.geomean) if group.geomean else None
 
 
-def _claim(trial: Stored) -> Point | None:
+def _claim(trial: AssessedTrial) -> Point | None:
     return (each.score, each.predicted_score) if (each := forecast(trial.result)) and each.predicted_score else None
 
 
-def _curve(trial: Stored) -> Points | None:
+def _curve(trial: AssessedTrial) -> Points | None:
     """The best score by the share of the budget. It holds from each point to the next."""
     if not (trial.anytime and (best := trial.anytime.best_so_far)):
         return None
@@ -106,7 +106,7 @@ def _curve(trial: Stored) -> Points | None:
     return [*((index / budget, score) for index, score in enumerate(best)), (1, best[-1])]
 
 
-def _reward(trial: Stored) -> Points | None:
+def _reward(trial: AssessedTrial) -> Points | None:
     if not ((ledger := trial.result.ledger) and ledger.rewarded):
         return None
     points, spent = [(0.0, 0.0)], 0.0

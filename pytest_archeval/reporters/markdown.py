@@ -2,7 +2,7 @@
 
 import re
 
-from ..analysis.figures import present
+from ..analysis.aggregates import present
 from .tables import Report, Table, Tables
 from .text import one_line
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import jinja2
 
-from ..analysis.figures import present, split
+from ..analysis.aggregates import present, split
 from ..analysis.outcomes import Outcomes, suspicious
-from ..analysis.stored import Stored
+from ..analysis.runs import AssessedTrial
 from ..analysis.summary import title
 from .charts import charts
 from .rows import brief
@@ -41,7 +41,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Story:
-    trial: Stored
+    trial: AssessedTrial
     facts: list[tuple[str, str]]
     moments: list[Moment]
 
@@ -50,7 +50,7 @@ def render(report: Report) -> str:
     tables, groups = Tables(report, MAX_ROWS), report.summary.groups
     stories = sorted(_stories(report), key=lambda story: story.trial.result.id)
     links = split((story.trial.result for story in stories), lambda r: (r.challenge, r.agent, r.setting))
-    domains = {result.challenge: result.domain for result in report.run.results if result.domain}
+    domains = {result.challenge: result.domain for result in report.run.brief_results if result.domain}
     names = sorted({name for group in groups for name in group.by_challenge}, key=lambda n: (domains.get(n, ""), n))
     heat = {
         name: [

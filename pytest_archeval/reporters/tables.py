@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..analysis import rubric
-from ..analysis.figures import split
+from ..analysis.aggregates import split
 from ..analysis.gates import Decision
 from ..analysis.modeling import forecast, owes_model
 from ..analysis.outcomes import FAR_ABOVE_REFERENCE, Outcomes, suspicious
-from ..analysis.runs import Run
-from ..analysis.stored import Stored
+from ..analysis.runs import AssessedRun, AssessedTrial
 from ..analysis.summary import Group, Summary, title
 from . import rows
 from .rows import Row
@@ -25,7 +24,7 @@ _OPTIONAL |= {"errors", "skipped"}
 
 @dataclass(frozen=True)
 class Report:
-    run: Run
+    run: AssessedRun
     summary: Summary
     decision: Decision | None = None
 
@@ -49,7 +48,7 @@ class Tables:
     """Each table has at most `limit` rows, and one without rows is None."""
 
     def __init__(self, report: Report, limit: int) -> None:
-        self._trials, self._results = report.run.trials, report.run.results
+        self._trials, self._results = report.run.trials, report.run.brief_results
         self._groups, self._limit = report.summary.groups, limit
 
     def leaderboard(self) -> Table | None:
@@ -59,7 +58,7 @@ class Tables:
         return self._table("Leaderboard", groups, rows.leader, note if unranked else "")
 
     def trials(self) -> Table | None:
-        def row(trial: Stored) -> Row:
+        def row(trial: AssessedTrial) -> Row:
             r = trial.result
             score = {"outcome": r.outcome, "score": number(r.score), "reward": number(r.reward)}
             names = {"challenge": r.challenge, "domain": r.domain or NOTHING, **rows.who(r)}

@@ -2,7 +2,7 @@
 
 from tabulate import tabulate
 
-from ..analysis.figures import present
+from ..analysis.aggregates import present
 from ..analysis.gates import Decision
 from .tables import Report, Table, Tables
 from .text import one_line

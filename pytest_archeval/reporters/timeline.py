@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..analysis import rubric
 from ..analysis.closure import trial_closure
 from ..analysis.outcomes import suspicious
-from ..analysis.stored import Stored
+from ..analysis.runs import AssessedTrial
 from ..analysis.summary import title
 from ..schema import events
 from ..schema.predictions import Modeling
@@ -37,11 +37,11 @@ def timeline(directory: TrialDirectory, max_events: int | None = None) -> Iterat
         yield Moment(event.time, event.kind, one_line(heading), body)
 
 
-def facts(trial: Stored, limit: int) -> Iterator[tuple[str, str]]:
+def facts(trial: AssessedTrial, limit: int) -> Iterator[tuple[str, str]]:
     return ((name, clip(text, limit)) for name, text in _facts(trial) if text)
 
 
-def _facts(trial: Stored) -> Iterator[tuple[str, str | None]]:
+def _facts(trial: AssessedTrial) -> Iterator[tuple[str, str | None]]:
     result = trial.result
     yield "trial", f"{result.challenge}, {title(result)}, {result.setting}, repeat {result.repeat}"
     yield "outcome", f"{_verdict(Verdict(**dict(result)))}\n{result.detail}"
@@ -75,7 +75,7 @@ def _modeling(modeling: Modeling) -> Iterator[str]:
     yield from map(" ".join, modeling.problems.items())
 
 
-def _rubric(trial: Stored) -> Iterator[tuple[str, str]]:
+def _rubric(trial: AssessedTrial) -> Iterator[tuple[str, str]]:
     for word, wanted in (("yes", True), ("no", False)):
         yield f"rubric: {word}", ", ".join(name for name, answer in trial.checks.items() if answer is wanted)
     yield rubric.NOT_JUDGED, ", ".join(name for name in rubric.SEMANTIC if not trial.label(name))

@@ -10,7 +10,7 @@ import execnet
 import pytest
 from xdist import workermanage
 
-from ...analysis.runs import load_run
+from ...engine.loading import load_run
 from ...schema.errors import BadInput
 from ..state import State
 from . import bootstrap
@@ -92,7 +92,7 @@ class Machines:
     @cached_property
     def _scored(self) -> list[str]:
         """The results that a resumed run keeps."""
-        results = load_run(self._state.run.path).results if self._state.choices.resume else []
+        results = load_run(self._state.run.path).brief_results if self._state.choices.resume else []
         return [result.model_dump_json() for result in results if result.outcome.scored]
 
 

@@ -1,12 +1,15 @@
 """Put the rubric's semantic questions to a model, and keep only the answers that quote their evidence."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from pydantic import ValidationError
 
+from ..agents.judge import ask
+from ..analysis.rubric import SEMANTIC
+from ..analysis.runs import AssessedTrial
 from ..sandbox.cache import digest
 from ..schema.assessment import Judgement, Label
 from ..schema.documents import abridge
@@ -14,12 +17,7 @@ from ..schema.errors import Fault
 from ..schema.events import Command, Message, Prompt
 from ..store.directories import write_record
 from ..store.redaction import Redactor
-from .rubric import SEMANTIC
-from .runs import Run
-from .stored import Stored
-
-Ask = Callable[[str, str, str], str]
-"""Takes a model's name, the instructions and the material, and returns the reply. Raises Fault."""
+from .loading import Run
 
 MAX_PART = 12_000
 MAX_DESIGN = 40_000
@@ -40,17 +38,17 @@ Reply with one JSON object and nothing else. Its keys are the names of the quest
 copied exactly from what the agent wrote or submitted."""
 
 
-def judge_all(run: Run, model: str, ask: Ask) -> tuple[Run, str | None]:
+def judge_all(run: Run, model: str) -> tuple[Run, str | None]:
     """Judge each trial that has a submission. Also returns a warning if some could not be judged."""
     failures: list[str] = []
     missed: list[str] = []
 
-    def attempt(trial: Stored) -> Stored:
+    def attempt(trial: AssessedTrial) -> AssessedTrial:
         if not trial.result.final:
             return trial
         if len(failures) < MAX_FAILURES:
             try:
-                return _judged(trial, model, ask)
+                return _judged(trial, model)
             except Fault as fault:
                 failures.append(str(fault))
         missed.append(trial.result.id)
@@ -76,7 +74,7 @@ def read_labels(reply: str, questions: Sequence[str], material: Mapping[str, str
     return {name: _label(answers.get(name), sources) for name in questions}
 
 
-def _judged(trial: Stored, model: str, ask: Ask) -> Stored:
+def _judged(trial: AssessedTrial, model: str) -> AssessedTrial:
     material = _material(trial)
     questions = [*SEMANTIC] if material.keys() & {"analysis.md", "design.md", "the agent's messages"} else ["novel"]
     instructions = INSTRUCTIONS.format(questions="\n".join(f"- {name}: {SEMANTIC[name]}" for name in questions))
@@ -90,7 +88,7 @@ def _judged(trial: Stored, model: str, ask: Ask) -> Stored:
     return replace(trial, judgement=judgement, unsaved=True)
 
 
-def _material(trial: Stored) -> dict[str, str]:
+def _material(trial: AssessedTrial) -> dict[str, str]:
     """The agent's messages stand in for documents that it did not write."""
     assert trial.result.final
     files = {
