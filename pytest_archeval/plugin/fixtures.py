@@ -54,7 +54,9 @@ def verifier(pytestconfig: pytest.Config, challenge: Challenge) -> Verifier:
 @pytest.fixture
 def workspace(request: pytest.FixtureRequest, verifier: Verifier, setting: Setting) -> Iterator[Workspace]:
     """The agent's sandbox."""
-    with Workspace(verifier, setting, request.node.stash.get(_REQUIREMENTS, None)) as furnished:
+    with Workspace(verifier, setting) as furnished:
+        if requirements := request.node.stash.get(_REQUIREMENTS, None):
+            furnished.provide(requirements)
         yield furnished
 
 

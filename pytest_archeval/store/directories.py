@@ -1,11 +1,14 @@
 """The layout of a run directory, and reading and writing what is in it."""
 
+import fcntl
 import math
 import os
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,13 +17,18 @@ from pydantic import TypeAdapter, ValidationError
 from ..sandbox.cache import write_atomically
 from ..schema.documents import problems
 from ..schema.errors import BadInput
-from ..schema.events import Event
+from ..schema.events import Event, Message, Usage
 from ..schema.result import FORMAT, Plan, Result, TrialKey
 from ..schema.verdict import Outcome, Record, Verdict
+from .names import original_name, stored_names
 from .redaction import Redactor
 
 R = TypeVar("R", bound=Record)
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+class StillRunning(BadInput):
+    """A trial has no result yet, and its run is going on."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +59,33 @@ class TrialDirectory:
     def history(self) -> Path:
         return self.path / "workspace.git"
 
+    @property
+    def _escaping_mark(self) -> Path:
+        return self.path / "submissions" / "pyvenv.cfg"
+
     def submitted_files(self, number: int) -> Path:
         return self.path / "submissions" / str(number)
+
+    def save_submission(self, number: int, files: Mapping[str, bytes], asked_for: Collection[str]) -> None:
+        """`asked_for` are the files that the task names. The names of all others are the agent's choice."""
+        root = self.submitted_files(number)
+        root.mkdir(parents=True, exist_ok=True)
+        self._escaping_mark.write_text(
+            "# pytest passes over a directory with this file. An agent wrote what is here.\n"
+        )
+        for name, stored in stored_names(files, asked_for).items():
+            (root / stored).parent.mkdir(parents=True, exist_ok=True)
+            (root / stored).write_bytes(files[name])
 
     def read_submission(self, number: int) -> dict[str, bytes]:
         """The files that were frozen. Nothing outside the trial is read, because a run may come from elsewhere."""
         root = self.submitted_files(number).resolve()
         paths = (path for path in sorted(root.rglob("*")) if path.is_file())
         inside = (path for path in paths if path.resolve().is_relative_to(self.path.resolve()))
-        return {path.relative_to(root).as_posix(): path.read_bytes() for path in inside}
+        files = {path.relative_to(root).as_posix(): path.read_bytes() for path in inside}
+        if not self._escaping_mark.exists():
+            return files
+        return {original_name(name): data for name, data in files.items()}
 
     def evaluation(self, number: int) -> Path:
         """The verifier's whole answer, with the log and each workload's metrics."""
@@ -76,7 +102,7 @@ class TrialDirectory:
         try:
             result = _read(self.result, Result)
         except FileNotFoundError:
-            raise BadInput("the trial did not finish") from None
+            raise self._unfinished() from None
         except OSError as error:
             raise BadInput(f"{name} cannot be read: {error.strerror}") from None
         except ValueError as error:
@@ -94,8 +120,19 @@ class TrialDirectory:
             if result.id != key.id:
                 raise BadInput(f"{self.path.name}/result.json belongs to another trial, {result.id}")
         except BadInput as error:
-            return Result.unscored(TrialKey(**dict(key)), Outcome.ERROR, str(error))
+            outcome = Outcome.RUNNING if isinstance(error, StillRunning) else Outcome.ERROR
+            return Result.unscored(key, outcome, str(error)).model_copy(update={"usage": self.usage()})
         return result
+
+    def usage(self) -> Usage | None:
+        """By the events, which also tell of a trial that has no result."""
+        usages = [event.usage for event in self.read_events() if isinstance(event, Message) and event.usage]
+        return reduce(add, usages) if usages else None
+
+    def _unfinished(self) -> BadInput:
+        if not RunDirectory(self.path.absolute().parents[1]).is_running:
+            return BadInput("the trial did not finish")
+        return StillRunning("the trial is running" if self.path.exists() else "the trial is queued")
 
     def read_events(self) -> Iterator[Event]:
         """A line that was cut short by a crash is passed over."""
@@ -121,6 +158,31 @@ class RunDirectory:
     def decision(self) -> Path:
         return self.path / "gate.json"
 
+    @property
+    def _additions(self) -> Path:
+        return self.path / "planned.jsonl"
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around the making of trials. The kernel frees the lock however the process ends."""
+        with (self.path / ".running").open("a+") as mark:
+            fcntl.flock(mark, fcntl.LOCK_SH)
+            yield
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with (self.path / ".running").open() as mark:
+                fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def superseded_usage(self) -> list[Usage]:
+        """What the earlier attempts at its trials spent."""
+        usages = (TrialDirectory(path).usage() for path in sorted(self.path.glob("superseded/*/")))
+        return [usage for usage in usages if usage]
+
     def trial(self, key: TrialKey) -> TrialDirectory:
         return TrialDirectory(self.path / "trials" / key.id)
 
@@ -137,10 +199,19 @@ class RunDirectory:
         """Trials are about to change, so an earlier gate's decision no longer holds."""
         self.decision.unlink(missing_ok=True)
         write_atomically(self.plan, plan.model_dump_json() + "\n")
+        self._additions.unlink(missing_ok=True)
+
+    def add_to_plan(self, key: TrialKey) -> None:
+        """In a time that does not grow with the plan. `load_plan` gives it with the others."""
+        with self._additions.open("a", encoding="utf-8") as additions:
+            additions.write(key.model_dump_json() + "\n")
 
     def load_plan(self) -> Plan:
         try:
-            return _read(self.plan, Plan)
+            plan = _read(self.plan, Plan)
+            lines = self._additions.read_bytes().split(b"\n")[:-1] if self._additions.exists() else []
+            added = [TrialKey.model_validate_json(line) for line in lines]
+            return plan.model_copy(update={"trials": list(dict.fromkeys(plan.trials + added))}) if added else plan
         except (FileNotFoundError, NotADirectoryError):
             raise BadInput(f"{self.path} is not a run: it has no run.json") from None
         except OSError as error:

@@ -7,8 +7,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 M = TypeVar("M", bound=BaseModel)
-_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+REDACTED = "[redacted]"
 SHORTEST_SECRET = 8
+SHORTEST_FRAGMENT = 12
+"""Of a secret's beginning or end, as a message that was cut short holds it."""
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_KEPT_FIELDS = {
+    *("challenge", "agent", "domain", "adapter", "deliverables", "runs", "builds", "version", "sandbox", "model"),
+    *("fingerprint", "fingerprint_parts", "files", "commit", "key", "kind", "started"),
+    *("metric", "metrics", "baseline_metrics", "workloads", "gate", "ledger"),
+}
+"""They say which trial this is and what was measured. A dummy key that is a part of one must not change it."""
 
 
 class Redactor:
@@ -22,17 +31,25 @@ class Redactor:
         return any(secret in text for secret in self._secrets)
 
     def text(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[redacted]")
-        return text.encode(errors="replace").decode()
+        return self._remove(text).encode(errors="replace").decode()
 
     def data(self, data: bytes) -> bytes:
-        for secret in self._secrets:
-            data = data.replace(os.fsencode(secret), b"[redacted]")
-        return data
+        return self._remove(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def record(self, record: M) -> M:
-        return record.model_copy(update={name: self._value(value) for name, value in record})
+        return record.model_copy(
+            update={name: self._value(value) for name, value in record if name not in _KEPT_FIELDS}
+        )
+
+    def _remove(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, REDACTED)
+        # A variable such as SSH_KEY may hold a path, with whose beginning many harmless paths begin.
+        for secret in (each for each in self._secrets if len(each) > SHORTEST_FRAGMENT and not each.startswith("/")):
+            text = _without_beginnings(text, secret, REDACTED)
+            if secret[-SHORTEST_FRAGMENT:] in text:
+                text = _without_beginnings(text[::-1], secret[::-1], REDACTED[::-1])[::-1]
+        return text
 
     def _value(self, value: Any) -> Any:
         if type(value) is str:
@@ -42,3 +59,9 @@ class Redactor:
         if isinstance(value, dict):
             return {self._value(key): self._value(item) for key, item in value.items()}
         return [self._value(item) for item in value] if isinstance(value, list) else value
+
+
+def _without_beginnings(text: str, secret: str, mark: str) -> str:
+    head, tail = secret[:SHORTEST_FRAGMENT], secret[SHORTEST_FRAGMENT:]
+    first, *followers = text.split(head)
+    return mark.join([first, *(each.removeprefix(os.path.commonprefix([each, tail])) for each in followers)])

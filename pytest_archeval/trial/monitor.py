@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Self
 
 from ..sandbox.cache import write_atomically
@@ -79,8 +78,8 @@ class Monitor:
         """Store the frozen files, and return the id of the commit that holds them."""
         with self._writing():
             files = self._clean(snapshot.files)
-            for name, file in files.items():
-                _save(self.directory.submitted_files(number) / name, file)
+            contents = {name: file.data for name, file in files.items()}
+            self.directory.save_submission(number, contents, self._workspace.asked_for)
             commit = self._history.commit(f"Submission {number}", files, snapshot.problems)
             self.record(Submitted(number=number, commit=commit))
             return commit
@@ -95,7 +94,10 @@ class Monitor:
     def _clean(self, files: Mapping[str, File]) -> dict[str, File]:
         """An agent on the host may have put a key into its workspace."""
         redactor = self._redactor
-        return {redactor.text(name): file._replace(data=redactor.data(file.data)) for name, file in files.items()}
+        return {
+            name if name in self._workspace.asked_for else redactor.text(name): File(redactor.data(data), executable)
+            for name, (data, executable) in files.items()
+        }
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -106,8 +108,3 @@ class Monitor:
                 yield
             except OSError as error:
                 raise Fault(f"cannot write to {self.directory.path}: {error}") from None
-
-
-def _save(path: Path, file: File) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(file.data)

@@ -1,5 +1,6 @@
 """The agent's sandbox, furnished for one setting."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,8 +9,9 @@ from typing import Self
 
 from ..sandbox.backend import ENVIRONMENT
 from ..sandbox.client import Done, File, Sandbox, Snapshot
-from ..schema.errors import Fault
+from ..schema.errors import BadInput, Fault
 from ..schema.setting import Setting
+from ..store.names import is_storable
 from ..verifier.verifier import Verifier
 from ..verifier.visibility import SOURCE_MOUNT
 
@@ -31,32 +33,22 @@ class Requirements:
 
 
 class Workspace:
-    def __init__(self, verifier: Verifier, setting: Setting, requirements: Requirements | None = None) -> None:
+    """Its sandbox starts when it is first used, so that an agent's requirements can be added until then."""
+
+    def __init__(self, verifier: Verifier, setting: Setting) -> None:
         self.setting = setting
         self._card = verifier.card
-        visibility = verifier.visibility
-        files = {
-            name: File(path.read_bytes(), bool(path.stat().st_mode & 0o100)) for name, path in visibility.files.items()
-        }
-        self.starter = {name: file for name, file in files.items() if not name.startswith("evidence/")}
-        spec = visibility.workspace(setting.rules)
-        if requirements:
-            memory_mb = max(spec.memory_mb, requirements.memory_mb)
-            spec = replace(spec, mounts={**requirements.mounts, **spec.mounts}, memory_mb=memory_mb)
-        self.sandbox = Sandbox(verifier.simulator.backend, spec)
-        self._env = (
-            {"PYTHONPATH": f"/workspace/simulator:{ENVIRONMENT['PYTHONPATH']}"} if setting.rules.simulator else {}
-        )
-        try:
-            self.sandbox.write(files)
-            if setting.rules.simulator:
-                copy = self.sandbox.run(["/opt/base/bin/cp", "-Rp", SOURCE_MOUNT, "simulator"], seconds=600)
-                if copy.exit_code:
-                    raise Fault(f"cannot copy the simulator to the workspace: {copy.output}")
-            self.sandbox.ask("changes")
-        except BaseException:
-            self.close()
-            raise
+        self._backend = verifier.simulator.backend
+        self._spec = verifier.visibility.workspace(setting.rules)
+        self._files = {name: _read(path) for name, path in verifier.visibility.files.items()}
+        self.starter = {name: file for name, file in self._files.items() if not name.startswith("evidence/")}
+        self.asked_for = [*self._card.deliverables, *MODELING_FILES]
+        self._env: dict[str, str] = {}
+        if setting.rules.simulator:
+            self._env["PYTHONPATH"] = f"/workspace/simulator:{ENVIRONMENT['PYTHONPATH']}"
+        self._lock = threading.Lock()
+        self._sandbox: Sandbox | None = None
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +57,36 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        self.sandbox.close()
+        with self._lock:
+            self._closed = True
+        if self._sandbox:
+            self._sandbox.close()
+
+    def provide(self, requirements: Requirements) -> None:
+        if self._sandbox:
+            raise BadInput("a fixture used the workspace before the agent's files and packages could be put there")
+        memory_mb = max(self._spec.memory_mb, requirements.memory_mb)
+        self._spec = replace(self._spec, mounts={**requirements.mounts, **self._spec.mounts}, memory_mb=memory_mb)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        with self._lock:
+            if not self._sandbox:
+                if self._closed:
+                    raise Fault("the workspace has been closed")
+                self._sandbox = Sandbox(self._backend, self._spec)
+                self._furnish(self._sandbox)
+            return self._sandbox
+
+    def _furnish(self, sandbox: Sandbox) -> None:
+        sandbox.write(self._files)
+        # The evidence can be large, and hundreds of workspaces can be open.
+        self._files = {}
+        if self.setting.rules.simulator:
+            copy = sandbox.run(["/opt/base/bin/cp", "-Rp", SOURCE_MOUNT, "simulator"], seconds=600)
+            if copy.exit_code:
+                raise Fault(f"cannot copy the simulator to the workspace: {copy.output}")
+        sandbox.ask("changes")
 
     def run(
         self,
@@ -93,7 +114,7 @@ class Workspace:
             total_limit=MAX_EXTRA_BYTES,
             count_limit=MAX_EXTRA_FILES,
         )
-        plain = {name: file for name, file in extras.files.items() if name.isprintable() and len(name) < 200}
+        plain = {name: file for name, file in extras.files.items() if is_storable(name)}
         wanted = {name: file for name, file in plain.items() if name not in self._card.deliverables}
         return Snapshot(wanted | snapshot.files, snapshot.problems)
 
@@ -104,3 +125,7 @@ class Workspace:
         total = min(allowance, MAX_EXTRA_BYTES)
         files = self.sandbox.read(written, file_limit=MAX_HISTORY_FILE, total_limit=total).files if written else {}
         return sorted(written + deleted), files, deleted
+
+
+def _read(path: Path) -> File:
+    return File(path.read_bytes(), executable=bool(path.stat().st_mode & 0o100))
