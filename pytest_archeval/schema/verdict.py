@@ -1,6 +1,9 @@
 """What the verifier answers."""
 
+import re
+from collections.abc import Sequence
 from enum import StrEnum
+from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ConfigDict
 
@@ -47,7 +50,10 @@ class Verdict(Record):
     score: float | None = None
     """The ratio to the baseline. Null for an invalid design, and on a card of kind `pass` or `fraction`."""
     metrics: Metrics = {}
-    """Each metric over all workloads: the geomean, or the mean if a value is not positive."""
+    """Each metric over all workloads: the geomean, or the mean if a value is not positive.
+
+    A constrained metric has the value of its worst workload. If it is also the scored one, that is `worst_<name>`.
+    """
     detail: str = ""
     reward: float | None = None
     """From 0 to 1, and 0 for an invalid design. Null on a card without a reward."""
@@ -55,6 +61,8 @@ class Verdict(Record):
     """Whether the card's acceptance rule holds. Null on a card without one."""
     gate: str | None = None
     """The gate that failed."""
+    workloads: dict[str, Metrics] = {}
+    """At L1, the metrics of a valid design on `workload_1`, `workload_2` and so on."""
 
     @property
     def merit(self) -> float:
@@ -67,10 +75,35 @@ class Evaluation(Verdict):
 
     log: str = ""
     workloads: dict[str, Metrics] = {}
+    """By their paths in the challenge."""
     cpu_seconds: float = 0
+    measured_rejection: bool = False
+    """Whether the failure tells on which side of a measured constraint the design lies."""
 
-    def verdict(self, feedback: bool) -> Verdict:
-        shown = {name: getattr(self, name) for name in Verdict.model_fields}
+    def verdict(self, feedback: bool, hidden: Sequence[str] = ()) -> Verdict:
+        """What an agent is told. `hidden` has the workloads' paths in order, which the text must not give away."""
+        shown = {name: getattr(self, name) for name in Verdict.model_fields} | {"workloads": {}}
+        if feedback:
+            shown["workloads"] = {_neutral_name(place): each for place, each in enumerate(self.workloads.values())}
         if feedback or self.outcome.valid:
-            return Verdict(**shown | {"detail": f"{self.detail}\n{self.log}".strip()})
-        return Verdict(**shown | {"score": None, "metrics": {}})
+            shown["detail"] = f"{self.detail}\n{self.log}".strip()
+        else:
+            shown |= {"score": None, "metrics": {}}
+        return Verdict(**shown | {"detail": _without_names(shown["detail"], hidden)})
+
+
+def _neutral_name(place: int) -> str:
+    return f"workload_{place + 1}"
+
+
+def _without_names(text: str, paths: Sequence[str]) -> str:
+    """Put neutral names for the workloads' paths, and for their file names unless those are plain words."""
+    if not (text and paths):
+        return text
+    names = {}
+    for place, path in enumerate(paths):
+        names[path] = names[f"/challenge/{path}"] = _neutral_name(place)
+        if PurePosixPath(path).suffix:
+            names[PurePosixPath(path).name] = _neutral_name(place)
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", lambda found: names[found[0]], text)

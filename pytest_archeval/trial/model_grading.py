@@ -8,16 +8,17 @@ from pydantic import ValidationError
 
 from ..sandbox.client import Done, File, Sandbox
 from ..schema.documents import parse_json, problems
+from ..schema.predictions import MIN_CANDIDATES as MIN_CANDIDATES
 from ..schema.predictions import Candidate, Modeling, Prediction
 from ..schema.setting import Setting
 from ..store.directories import TrialDirectory
 from ..verifier.cores import core
 from ..verifier.design import Design
 from ..verifier.identity import identity
+from ..verifier.scoring import kendall_tau as kendall_tau
 from ..verifier.verifier import Verifier
 from .workspace import CANDIDATES, MODELING_FILES, Workspace
 
-MIN_CANDIDATES = 3
 MAX_CANDIDATES = 12
 MODEL_CPU_SECONDS = 20
 MODEL_SECONDS = 90
@@ -61,20 +62,6 @@ def agreement(candidates: Sequence[Candidate]) -> tuple[float | None, str]:
         if each.predicted is None and each.measured is not None:
             return None, f"no prediction for {each.name}: {each.unpredicted}"
     return kendall_tau([(predicted, measured) for predicted, measured in pairs if predicted is not None])
-
-
-def kendall_tau(pairs: Sequence[tuple[float, float]]) -> tuple[float | None, str]:
-    """τ-b of (predicted, measured) pairs, or why there is none. Rounded, so that 3/5 reaches a threshold of 0.6."""
-    if len(pairs) < MIN_CANDIDATES:
-        return None, f"too few measurements: {len(pairs)}, and τ needs {MIN_CANDIDATES}"
-    predicted, measured = zip(*pairs, strict=True)
-    if len(set(predicted)) == 1:
-        return None, "the predictions are constant"
-    if len(set(measured)) == 1:
-        return None, "the measurements are all tied"
-    from scipy.stats import kendalltau
-
-    return round(float(kendalltau(predicted, measured).statistic), 12), ""
 
 
 def read_number(output: str) -> float:

@@ -21,12 +21,15 @@ class Invalid(Exception):
     def __init__(self, detail: str, log: str = "", outcome: Outcome = Outcome.VALIDATION_REJECT) -> None:
         super().__init__(detail)
         self.detail, self.log, self.outcome = detail, log, outcome
+        self.measured = False
+        """Whether it tells on which side of a measured constraint the design lies."""
 
 
 class GateFailed(Invalid):
     def __init__(self, gate: str, log: str = "") -> None:
         super().__init__(f"the gate `{gate}` failed", log)
         self.gate = gate
+        self.measured = True
 
 
 @dataclass(frozen=True)

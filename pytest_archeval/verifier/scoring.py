@@ -1,11 +1,13 @@
-"""Constraints, gates, the score and the reward: pure functions of metrics."""
+"""Constraints, gates, the score, the reward and rank correlation: pure functions of metrics."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from statistics import fmean, geometric_mean
 
 from ..schema.card import Card, Constraint, Metric, Target
-from ..schema.verdict import Metrics
+from ..schema.predictions import MIN_CANDIDATES
+from ..schema.verdict import Evaluation, Metrics, Outcome
 from .design import GateFailed, Invalid
 
 Workloads = Mapping[str, Metrics]
@@ -45,6 +47,51 @@ def check_measured(metric: Metric, constraints: Iterable[Constraint], metrics: M
             raise Invalid(f"{constraint.metric} must be {constraint.bounds}", _found(constraint.metric, metrics))
 
 
+@contextmanager
+def simulating(card: Card, static: Metrics, workload: str) -> Iterator[None]:
+    """Around the simulation of a workload and the checks of its metrics: marks a failure that shows an edge."""
+    try:
+        yield
+    except Invalid as failure:
+        has_edge = bool(card.gates) or any(constraint.metric not in static for constraint in card.constraints)
+        # A program can watch its own figures, and crash or hang in order to report them.
+        failure.measured = failure.outcome is Outcome.VALIDATION_REJECT or (has_edge and may_be_program(card))
+        failure.log = f"on {workload}: {failure.log}".removesuffix(": ")
+        raise
+
+
+def may_be_program(card: Card) -> bool:
+    return not all(name.lower().endswith(".json") for name in card.deliverables)
+
+
+def failed_evaluation(card: Card, failure: Invalid) -> Evaluation:
+    return Evaluation(
+        outcome=failure.outcome,
+        detail=failure.detail,
+        log=failure.log,
+        reward=0 if card.rewarded else None,
+        accepted=False if card.acceptance else None,
+        gate=failure.gate if isinstance(failure, GateFailed) else None,
+        measured_rejection=failure.measured,
+    )
+
+
+def scored_evaluation(card: Card, measured: Evaluation, baseline: Workloads) -> Evaluation:
+    """A measurement with its score, its reward and whether it is accepted. Raises Invalid."""
+    figures = {
+        "score": None if card.metric.graded else score(card.metric, measured.workloads, baseline),
+        "reward": reward(card, measured.workloads),
+    }
+    overall = measured.metrics | {name: value for name, value in figures.items() if value is not None}
+    # A constrained metric has no mean to bound, so a rule on it must hold on every workload, as the constraint does.
+    constrained = {constraint.metric for constraint in card.constraints} - {card.metric.name}
+    accepted = all(
+        accepts(card.acceptance, overall | {name: metrics[name] for name in constrained & metrics.keys()})
+        for metrics in measured.workloads.values()
+    )
+    return measured.model_copy(update=figures | {"accepted": accepted if card.acceptance else None})
+
+
 def score(metric: Metric, design: Workloads, baseline: Workloads) -> float:
     ratios = [ratio(metric, design[name][metric.name], baseline[name][metric.name]) for name in baseline]
     if not all(0 < value < math.inf for value in ratios):
@@ -71,19 +118,51 @@ def accepts(rules: Iterable[Constraint], figures: Metrics) -> bool:
     return all(_holds(rule, figures.get(rule.metric, math.nan)) for rule in rules)
 
 
-def combine(metric: Metric, workloads: Workloads) -> Metrics:
-    """One value for each metric that all workloads have."""
+def combine(metric: Metric, workloads: Workloads, constraints: Sequence[Constraint] = ()) -> Metrics:
+    """One value for each metric that all workloads have: a mean, but for a constrained one the worst."""
     combined = {}
     for name in next(iter(workloads.values())):
         values = [metrics[name] for metrics in workloads.values() if name in metrics]
-        if name == metric.name:
-            values = [max(value, metric.floor or 0) for value in values]
-        if len(values) == len(workloads):
-            if name == metric.name and metric.graded:
-                combined[name] = _mean(values)
-            else:
-                combined[name] = geomean(values) if min(values) > 0 else fmean(values)
+        if len(values) < len(workloads):
+            continue
+        bounds = [constraint for constraint in constraints if constraint.metric == name]
+        if name != metric.name:
+            combined[name] = _worst(values, bounds) if bounds else _typical(values)
+            continue
+        # The score and the predictions are about the mean, so the scored metric keeps it under its own name.
+        combined[name] = _mean(values) if metric.graded else _typical([max(v, metric.floor or 0) for v in values])
+        if bounds:
+            combined[f"worst_{name}"] = _worst(values, bounds)
     return combined
+
+
+def kendall_tau(pairs: Sequence[tuple[float, float]]) -> tuple[float | None, str]:
+    """τ-b of (predicted, measured) pairs, or why there is none. Rounded, so that 3/5 reaches a threshold of 0.6."""
+    if len(pairs) < MIN_CANDIDATES:
+        return None, f"too few measurements: {len(pairs)}, and τ needs {MIN_CANDIDATES}"
+    predicted, measured = zip(*pairs, strict=True)
+    if len(set(predicted)) == 1:
+        return None, "the predictions are constant"
+    if len(set(measured)) == 1:
+        return None, "the measurements are all tied"
+    from scipy.stats import kendalltau
+
+    return round(float(kendalltau(predicted, measured).statistic), 12), ""
+
+
+def _typical(values: Sequence[float]) -> float:
+    return geomean(values) if min(values) > 0 else fmean(values)
+
+
+def _worst(values: Sequence[float], constraints: Sequence[Constraint]) -> float:
+    """The value that is nearest to any of the bounds, or furthest beyond one."""
+    low = max((each.min for each in constraints if each.min is not None), default=None)
+    high = min((each.max for each in constraints if each.max is not None), default=None)
+    if low is None:
+        return max(values)
+    if high is None or min(values) - low < high - max(values):
+        return min(values)
+    return max(values)
 
 
 def _mean(values: Sequence[float]) -> float:
