@@ -15,7 +15,7 @@ from ..schema.errors import Fault
 from ..schema.verdict import Evaluation, Metrics, Outcome
 from .cores import CORES
 from .design import Design, Invalid
-from .scoring import check_gates, check_measured, check_static, combine
+from .scoring import check_gates, check_measured, check_static, combine, simulating
 from .simulator import Simulator
 from .stages import call_stage, run_queued
 
@@ -51,9 +51,10 @@ class Evaluator:
             return metrics
 
         def simulate(workload: str) -> Metrics:
-            metrics = static | call(sandbox, "simulate", f"/challenge/{workload}")
-            check_gates(card.gates, metrics)
-            check_measured(card.metric, constraints, metrics)
+            with simulating(card, static, workload):
+                metrics = static | call(sandbox, "simulate", f"/challenge/{workload}")
+                check_gates(card.gates, metrics)
+                check_measured(card.metric, constraints, metrics)
             return {name: value for name, value in metrics.items() if math.isfinite(value)}
 
         with self._places, self._clean_sandbox() as sandbox:
@@ -75,7 +76,7 @@ class Evaluator:
                 except BaseException:
                     sandbox.close()
                     raise
-        metrics = combine(card.metric, measured)
+        metrics = combine(card.metric, measured, card.constraints)
         return Evaluation(outcome=Outcome.SIM_OK, metrics=metrics, workloads=measured, cpu_seconds=sum(spent))
 
     def run_tool(self, tool: Tool, files: Mapping[str, bytes]) -> Done:
