@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_archeval.authoring.soundness import examine
+from pytest_archeval.authoring.soundness import examine, stale_record
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.verifier.records import load_record
 
@@ -14,6 +14,7 @@ TEMPLATES = sorted(SUITE.glob("adapters/*/template"))
 def test_a_shipped_challenge_is_sound_and_its_baseline_is_recorded(verifier_of, name):
     verifier = verifier_of(name)
     assert examine(verifier).problems == []
+    assert list(stale_record(verifier)) == []
     assert load_record(verifier.challenge)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import optuna
@@ -14,27 +14,56 @@ from ..trial.trial import Trial
 RANDOM_TRIES = 6
 MAX_REPEATS = 100
 
+Values = Mapping[str, Any]
+"""A value for each knob, by its dotted name."""
+
 
 def search(trial: Trial) -> None:
     """Begins with the starter. An invalid design counts as a score of zero."""
+    deliverable = trial.deliverables[0]
+
+    def submit(values: Values) -> float:
+        trial.write(deliverable, design_text(values))
+        return trial.submit_and_wait().merit
+
+    try:
+        starter = knob_values(trial.read(deliverable).encode(), trial.space)
+    except (ValueError, OSError):
+        starter = None
+    explore(trial.space, starter, trial.seed, submit, over=lambda: trial.over)
+
+
+def explore(
+    space: Space, first: Values | None, seed: int, merit: Callable[[Values], float], over: Callable[[], bool]
+) -> None:
+    """Ask for the merit of one new design after another. `archeval check --deep` searches with this too."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with warnings.catch_warnings(action="ignore"):
-        sampler = optuna.samplers.TPESampler(seed=trial.seed, n_startup_trials=RANDOM_TRIES, multivariate=False)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIES, multivariate=False)
     study = optuna.create_study(direction="maximize", sampler=sampler)
-    deliverable = trial.deliverables[0]
-    with suppress(ValueError, OSError):
-        starter = accept_design(parse_json(trial.read(deliverable).encode()), trial.space)
-        study.enqueue_trial(_parameters(flatten(starter, trial.space), trial.space))
-    scores: dict[str, float] = {}
+    if first:
+        study.enqueue_trial(_parameters(first, space))
+    merits: dict[str, float] = {}
     repeats = 0
-    while not trial.over and repeats < MAX_REPEATS:
+    while not over() and repeats < MAX_REPEATS:
         point = study.ask()
-        design = json.dumps(nest({name: _suggest(point, name, knob) for name, knob in trial.space.items()}), indent=1)
-        repeats = repeats + 1 if design in scores else 0
-        if design not in scores:
-            trial.write(deliverable, design + "\n")
-            scores[design] = trial.submit_and_wait().merit
-        study.tell(point, scores[design])
+        values = {name: _suggest(point, name, knob) for name, knob in space.items()}
+        text = design_text(values)
+        if text in merits:
+            repeats += 1
+        else:
+            repeats = 0
+            merits[text] = merit(values)
+        study.tell(point, merits[text])
+
+
+def knob_values(data: bytes, space: Space) -> Values:
+    """Of a design's file. Raises ValueError unless the design is in the space."""
+    return flatten(accept_design(parse_json(data), space), space)
+
+
+def design_text(values: Values) -> str:
+    return json.dumps(nest(values), indent=1) + "\n"
 
 
 def _suggest(point: optuna.Trial, name: str, knob: Knob) -> Any:
@@ -51,7 +80,7 @@ def _suggest(point: optuna.Trial, name: str, knob: Knob) -> Any:
     return point.suggest_float(name, low, high)
 
 
-def _parameters(values: dict[str, Any], space: Space) -> dict[str, Any]:
+def _parameters(values: Values, space: Space) -> dict[str, Any]:
     """The inverse of `_suggest`."""
     parameters: dict[str, Any] = {}
     for name, knob in space.items():

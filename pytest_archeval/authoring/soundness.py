@@ -4,32 +4,37 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from json import dumps
 
-from ..sandbox.cache import write_atomically
 from ..sandbox.trees import list_files
 from ..schema.card import Card
-from ..schema.documents import parse_json, read_text
+from ..schema.documents import parse_json
 from ..schema.space import flatten, nest
 from ..schema.verdict import Evaluation
-from ..verifier.configuration import check_challenge, copies
+from ..verifier.configuration import check_challenge
 from ..verifier.design import Design
-from ..verifier.records import BaselineRecord, load_record, record_path
+from ..verifier.records import DeepRecord, load_record, record_path
 from ..verifier.verifier import Verifier
+from .l2_instructions import l2_notes, l2_problems
+from .leaks import leaks
+from .recording import DRAWN, current_deep_record, measures_the_same
 
 MIN_REFERENCE_SCORE = 1.05
-_SHORTEST_QUOTE = 12
 
 
 @dataclass
-class Findings:
+class Examination:
     scores: dict[str, float] = field(default_factory=dict)
     """Rewards, on a card without scores."""
-    problems: list[str] = field(default_factory=list)
     cpu_seconds: float = 0
     """Of one verdict."""
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the author should know, although the challenge is sound."""
+    deep: DeepRecord | None = None
+    """The deep record, if it is current."""
 
 
-def examine(verifier: Verifier, record: bool = False) -> Findings:
-    """Raises Fault if the challenge cannot be run at all. With `record`, a sound challenge's baseline is recorded."""
+def examine(verifier: Verifier) -> Examination:
+    """All but whether the record is stale. Raises Fault if the challenge cannot be run at all."""
     check_challenge(verifier)
     card = verifier.card
     starter = verifier.verify(Design.read(verifier.challenge.directory / "starter", card))
@@ -39,18 +44,50 @@ def examine(verifier: Verifier, record: bool = False) -> Findings:
     designs["reference"] = reference
     if verifier.has_holdout:
         designs["reference on holdout/"] = verifier.verify(verifier.reference, "holdout")
-    findings = Findings({name: found.merit for name, found in designs.items()}, cpu_seconds=baseline.cpu_seconds)
-    findings.problems += [
-        f"the {name} is not valid: {found.outcome}: {found.verdict(feedback=True).detail}"
-        for name, found in designs.items()
-        if not found.outcome.valid
-    ]
-    if not findings.problems:
-        findings.problems += [*_weaknesses(verifier, baseline, reference), *_leaks(verifier)]
-        findings.problems += [*_acceptance(card, starter, reference), *_broken_tools(verifier)]
-    if not findings.problems:
-        findings.problems += _check_record(verifier, reference.merit, record)
-    return findings
+    found = Examination({name: each.merit for name, each in designs.items()}, baseline.cpu_seconds)
+    found.problems += [_not_valid(name, each) for name, each in designs.items() if not each.outcome.valid]
+    if found.problems:
+        return found
+    found.problems += [*_weaknesses(verifier, baseline, reference), *leaks(verifier), *l2_problems(verifier)]
+    found.problems += [*_acceptance(card, starter, reference), *_broken_tools(verifier)]
+    found.notes += l2_notes(verifier)
+    found.deep = current_deep_record(verifier, load_record(verifier.challenge))
+    if not found.deep:  # A current deep record has measured these very probes.
+        _examine_probes(verifier, found)
+    return found
+
+
+def stale_record(verifier: Verifier) -> Iterator[str]:
+    """The problem with a sound challenge's record, if it has one."""
+    recorded, path = load_record(verifier.challenge), record_path(verifier.challenge)
+    if recorded is None:
+        return
+    command = "archeval check --deep --record" if recorded.deep else "archeval check --record"
+    if not measures_the_same(verifier, recorded):
+        yield f"the recorded baseline in {path} is not current: run `{command}` on the challenge"
+    elif recorded.deep and not current_deep_record(verifier, recorded):
+        yield f"the deep record in {path} is not current: run `{command}` on the challenge"
+
+
+def _not_valid(name: str, evaluation: Evaluation) -> str:
+    return f"the {name} is not valid: {evaluation.outcome}: {evaluation.verdict(feedback=True).detail}"
+
+
+def _examine_probes(verifier: Verifier, found: Examination) -> None:
+    """An author who changes a challenge, such as the one from `archeval new`, outdates its drawn probes blamelessly."""
+    starter = Design.read(verifier.tree / "starter", verifier.card)
+    outdated = 0
+    for name, design in verifier.probes.items():
+        evaluation = verifier.verify(design)
+        if evaluation.outcome.valid:
+            if design.files == starter.files:
+                found.problems.append(f"the agent would see probes/{name}, which is the starter")
+        elif DRAWN.match(name):
+            outdated += 1
+        else:
+            found.problems.append(_not_valid(f"probe {name}", evaluation))
+    if outdated:
+        found.notes.append(f"{outdated} drawn probes are no longer valid: `archeval check --deep --record` draws anew")
 
 
 def _weaknesses(verifier: Verifier, baseline: Evaluation, reference: Evaluation) -> Iterator[str]:
@@ -61,8 +98,10 @@ def _weaknesses(verifier: Verifier, baseline: Evaluation, reference: Evaluation)
         yield "verdicts do not repeat: the reference gave other metrics the second time"
     if not graded and best < MIN_REFERENCE_SCORE:
         yield f"the reference scores {best:.4g}, but must beat the baseline by 5%: improve it, or the workloads"
-    if len(verifier.card.space) > 1 and (score := verifier.verify(_largest(verifier)).merit) and score >= best:
-        yield f"every knob at its largest value scores {score:.4g}, no less than the reference: add a cost"
+    if len(verifier.card.space) > 1:
+        largest = verifier.verify(_largest(verifier))
+        if largest.merit and largest.merit >= best:
+            yield f"every knob at its largest value scores {largest.merit:.4g}, no less than the reference: add a cost"
 
 
 def _acceptance(card: Card, starter: Evaluation, reference: Evaluation) -> Iterator[str]:
@@ -96,38 +135,3 @@ def _largest(verifier: Verifier) -> Design:
         elif not knob.permutation:
             values[path] = knob.largest
     return Design({**verifier.reference.files, name: dumps(nest(values)).encode()})
-
-
-def _leaks(verifier: Verifier) -> Iterator[str]:
-    """Scored inputs are covered by the configuration checker. A starter may equal the baseline."""
-    challenge, visibility = verifier.challenge, verifier.visibility
-    starter = list_files(challenge.directory / "starter")
-    designs = list_files(challenge.baseline, "baseline/") | list_files(challenge.directory / "reference", "reference/")
-    given_away = copies(designs, starter)
-    secret = {name: path for name, path in designs.items() if name not in given_away}
-    for name, original in copies(visibility.everything, secret).items():
-        yield f"the agent would see {name}, which is a copy of {original}"
-    hidden = {**secret, **visibility.scored_inputs}
-    texts = {name: b"".join(path.read_bytes().split()) for name, path in visibility.files.items()}
-    texts["prompt.md"] = "".join(read_text(verifier.tree / "prompt.md").split()).encode()
-    for original, path in hidden.items():
-        if path.stat().st_size < 1 << 20 and len(quote := b"".join(path.read_bytes().split())) >= _SHORTEST_QUOTE:
-            quoting = [name for name, text in texts.items() if quote in text and name not in verifier.card.deliverables]
-            yield from (f"the agent would see {name}, which quotes {original}" for name in quoting)
-
-
-def _check_record(verifier: Verifier, reference_score: float, record: bool) -> Iterator[str]:
-    current = BaselineRecord(
-        fingerprint=verifier.definition,
-        workloads=verifier.baseline().workloads,
-        reference=verifier.reference.digest,
-        reference_score=reference_score,
-    )
-    path = record_path(verifier.challenge)
-    if record:
-        write_atomically(path, current.model_dump_json(indent=1) + "\n")
-    elif recorded := load_record(verifier.challenge):
-        # Two builds of a simulator differ in their bytes, and so in their fingerprints, but must measure the same.
-        ignored = {"fingerprint"} if verifier.simulator.system else set()
-        if recorded.model_dump(exclude=ignored) != current.model_dump(exclude=ignored):
-            yield f"the recorded baseline in {path} is not current: run `archeval check --record` on the challenge"

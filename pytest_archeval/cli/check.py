@@ -1,32 +1,141 @@
 """`archeval check`."""
 
+import json
+import sys
+import time
 from argparse import Namespace
+from typing import Self
 
-from ..authoring.soundness import examine
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from ..authoring.recording import record_baseline
+from ..authoring.soundness import Examination, examine, stale_record
 from ..reporters.text import plain
 from ..schema.errors import BadInput, Fault
+from ..verifier.records import Finding, load_record
+from ..verifier.verifier import Verifier
 from .challenges import load
 from .context import challenge_directories, verifier_pool
 
+SECONDS_BETWEEN_LINES = 15
+
 
 def check(arguments: Namespace) -> int:
-    sound = []
+    passed = []
     with verifier_pool(arguments) as pool:
         for directory in challenge_directories(arguments.paths):
             try:
                 challenge = load(directory)
-                if arguments.marker and arguments.marker not in challenge.card.markers:
-                    continue
-                findings = examine(pool.verifier(challenge), arguments.record)
-                problems = findings.problems
+                if not arguments.marker or arguments.marker in challenge.card.markers:
+                    passed.append(_check(pool.verifier(challenge), arguments.deep, arguments.record))
             except Fault as fault:
-                problems = [str(fault)]
-            if problems:
-                print(plain("\n".join(f"{directory.name}: FAILED: {problem}" for problem in problems)), flush=True)
-            else:
-                scores = ", ".join(f"{name} {score:.3f}" for name, score in findings.scores.items())
-                print(f"{directory.name}: sound: {scores}; {findings.cpu_seconds:.1f} CPU s a verdict", flush=True)
-            sound.append(not problems)
-    if not sound:
+                _say(directory.name, f"FAILED: {fault}")
+                passed.append(False)
+    if not passed:
         raise BadInput(f"no challenge is marked `{arguments.marker}`")
-    return 0 if all(sound) else 1
+    return 0 if all(passed) else 1
+
+
+def _check(verifier: Verifier, deep: bool, record: bool) -> bool:
+    name = verifier.challenge.name
+    found = examine(verifier)
+    sound = not found.problems
+    problems = found.problems or ([] if record else list(stale_record(verifier)))
+    for problem in problems:
+        _say(name, f"FAILED: {problem}")
+    if not problems:
+        scores = ", ".join(f"{design} {score:.3f}" for design, score in found.scores.items())
+        _say(name, f"sound: {scores}; {found.cpu_seconds:.1f} CPU s a verdict")
+    for note in found.notes:
+        _say(name, f"note: {note}")
+    if sound and deep:
+        return _check_deeply(verifier, record) and not problems
+    if not problems:
+        _say(name, _state_of_deep_record(verifier, found))
+        if record:
+            record_baseline(verifier)
+    return not problems
+
+
+def _state_of_deep_record(verifier: Verifier, found: Examination) -> str:
+    if found.deep:
+        failed = ", ".join(finding.test for finding in found.deep.failures)
+        return "the deep record is current: " + (f"it failed {failed}" if failed else "no test failed")
+    recorded = load_record(verifier.challenge)
+    state = (
+        "the deep record is not current, and is dropped" if recorded and recorded.deep else "there is no deep record"
+    )
+    return f"{state}: `archeval check --deep --record` makes one"
+
+
+def _check_deeply(verifier: Verifier, record: bool) -> bool:
+    from ..authoring.deep.check import TITLES, DeepCheck  # Optuna takes a while to import.
+
+    name = verifier.challenge.name
+    with _Display(name) as display:
+        deep = DeepCheck(verifier, display)
+        for finding in deep.run():
+            _say(name, _describe(finding, TITLES[finding.test]))
+    if record:
+        deep.record()
+    return all(finding.status != "failed" for finding in deep.findings)
+
+
+def _describe(finding: Finding, title: str) -> str:
+    if finding.status == "does not apply":
+        return f"does not apply: {finding.test}: {finding.detail}"
+    figure = "undefined" if finding.figure is None else f"{finding.figure:.3g}"
+    bound = f"at least {finding.min:g}" if finding.max is None else f"at most {finding.max:g}"
+    failed = finding.status == "failed"
+    line = f"{'FAILED' if failed else 'passed'}: {finding.test}: {title}: {figure} ({bound})"
+    if finding.detail:
+        line += f"; {finding.detail}"
+    if failed and finding.design:
+        line += f": {json.dumps(finding.design)}"
+    return line
+
+
+def _say(name: str, text: str) -> None:
+    print(plain(f"{name}: {text}"), flush=True)
+
+
+class _Display:
+    """The test that is under way, on standard error: a live line on a terminal, and elsewhere a line now and then."""
+
+    def __init__(self, name: str) -> None:
+        self._name = plain(name)
+        self._title = ""
+        self._designs = 0
+        self._last_line = time.monotonic()
+        console = Console(stderr=True)
+        self._live = console.is_interactive
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+        # Findings are printed above the live line, unless they go to a file.
+        self._progress = Progress(
+            *columns, console=console, transient=True, disable=not self._live, redirect_stdout=sys.stdout.isatty()
+        )
+        self._task = self._progress.add_task("", total=None)
+
+    def __enter__(self) -> Self:
+        self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._progress.stop()
+
+    def begin(self, title: str) -> None:
+        self._title, self._designs = title, 0
+        self._show()
+
+    def advance(self) -> None:
+        self._designs += 1
+        self._show()
+
+    def _show(self) -> None:
+        text = f"{self._name}: measuring: {self._title}: {self._designs} designs"
+        self._progress.update(self._task, description=text)
+        if not self._live and time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            print(text, file=sys.stderr, flush=True)
+            self._last_line = time.monotonic()

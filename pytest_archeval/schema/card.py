@@ -131,6 +131,19 @@ class Limits(Strict):
     """The agent's wall-clock time, without the time that it waits for verdicts."""
 
 
+LENGTHS = ("instructions", "iterations", "requests")
+
+
+class DeepCheck(Strict):
+    """What `archeval check --deep` needs to know. It changes no trial."""
+
+    main_constraint: str | None = None
+    """The metric of the constraint whose `max` is halved. Default: the first constraint that has a `max`."""
+    length: str | None = None
+    """The parameter, or the key of each JSON workload, that says how long a workload runs.
+    Default: `instructions`, `iterations` or `requests`."""
+
+
 class Card(Strict):
     """A design problem for pytest-archeval."""
 
@@ -168,6 +181,7 @@ class Card(Strict):
     """Every knob of the first deliverable, by dotted name."""
     source: SourceRules = SourceRules()
     """Overrides of the adapter's rules for which simulator files the agent sees."""
+    deep: DeepCheck = DeepCheck()
 
     @model_validator(mode="after")
     def _space_fits(self) -> Self:
@@ -202,6 +216,18 @@ class Card(Strict):
         if self.tools and self.limits.minutes != Limits().minutes:
             raise ValueError("limits.minutes: with `tools`, --archeval-budget sets the time: remove it")
         return self
+
+    @model_validator(mode="after")
+    def _main_constraint_exists(self) -> Self:
+        if self.deep.main_constraint and not self.main_constraint:
+            raise ValueError(f"deep.main_constraint: no constraint gives `{self.deep.main_constraint}` a `max` above 0")
+        return self
+
+    @property
+    def main_constraint(self) -> Constraint | None:
+        """The budget that a design has to spend well."""
+        budgets = (rule for rule in self.constraints if (rule.max or 0) > 0)
+        return next((rule for rule in budgets if self.deep.main_constraint in (None, rule.metric)), None)
 
     @property
     def rewarded(self) -> bool:

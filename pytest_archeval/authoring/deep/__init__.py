@@ -1,0 +1,1 @@
+"""`archeval check --deep`: whether a challenge ranks designs well."""

@@ -1,0 +1,59 @@
+"""Write `baselines/<challenge>.json`, and tell whether what it holds is current."""
+
+import re
+from collections.abc import Mapping
+
+from ..sandbox.cache import digest, write_atomically
+from ..verifier.design import Design
+from ..verifier.records import BaselineRecord, DeepRecord, load_record, record_path, search_budget
+from ..verifier.verifier import Verifier
+
+MIN_PROBES = 12
+DRAWN = re.compile(r"drawn_\d+$")
+"""The names of the probes that the deep check draws, and replaces."""
+
+
+def deep_inputs(verifier: Verifier, probes: Mapping[str, Design]) -> str:
+    """All that the deep check's findings depend on, but for the budget. No wording enters it."""
+    settings = verifier.card.deep.model_dump_json(exclude_defaults=True)
+    designs = sorted(design.digest for design in probes.values())
+    return digest(verifier.definition, verifier.reference.digest, settings, *designs)
+
+
+def measures_the_same(verifier: Verifier, recorded: BaselineRecord) -> bool:
+    ignored = {"search_score", "deep"}
+    if recorded.reference_holdout_score is None:
+        ignored.add("reference_holdout_score")
+    if verifier.simulator.system:
+        # Only someone who has built this simulator can record again, so its figures alone decide.
+        ignored.add("fingerprint")
+    return recorded.model_dump(exclude=ignored) == _measured(verifier).model_dump(exclude=ignored)
+
+
+def current_deep_record(verifier: Verifier, recorded: BaselineRecord | None) -> DeepRecord | None:
+    if not (recorded and recorded.deep and measures_the_same(verifier, recorded)):
+        return None
+    wanted = deep_inputs(verifier, verifier.probes), search_budget(verifier.card)
+    return recorded.deep if (recorded.deep.inputs, recorded.deep.budget) == wanted else None
+
+
+def record_baseline(verifier: Verifier) -> None:
+    """Keeps a deep record that is current."""
+    recorded = load_record(verifier.challenge)
+    deep = current_deep_record(verifier, recorded)
+    write_record(verifier, deep, recorded.search_score if recorded and deep else None)
+
+
+def write_record(verifier: Verifier, deep: DeepRecord | None, search_score: float | None) -> None:
+    record = _measured(verifier).model_copy(update={"deep": deep, "search_score": search_score})
+    write_atomically(record_path(verifier.challenge), record.model_dump_json(indent=1, exclude_none=True) + "\n")
+
+
+def _measured(verifier: Verifier) -> BaselineRecord:
+    return BaselineRecord(
+        fingerprint=verifier.definition,
+        workloads=verifier.baseline().workloads,
+        reference=verifier.reference.digest,
+        reference_score=verifier.verify(verifier.reference).merit,
+        reference_holdout_score=verifier.verify(verifier.reference, "holdout").score if verifier.has_holdout else None,
+    )
