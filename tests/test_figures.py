@@ -15,7 +15,8 @@ from pytest_archeval.engine.loading import Run, load_trial
 from pytest_archeval.schema.card import Metric
 from pytest_archeval.schema.result import Plan
 from pytest_archeval.store.directories import TrialDirectory
-from pytest_archeval.trial.model_grading import kendall_tau, read_number
+from pytest_archeval.trial.model_grading import read_number
+from pytest_archeval.verifier.scoring import kendall_tau
 from tests.stored import modeling, result
 
 NO_EVENTS = TrialDirectory(Path(__file__).with_name("no such trial"))

@@ -1,7 +1,10 @@
 """L3: the frozen candidates are measured, and the agent's model runs in a sandbox."""
 
+import json
+
 import pytest
 
+from pytest_archeval.schema.predictions import Prediction
 from pytest_archeval.trial import model_grading
 
 WIDTH = "import json, os, sys\nwidth = json.load(open(sys.argv[1] + '/design.json'))['width']\n"
@@ -73,3 +76,84 @@ def test_candidates_are_capped_and_count_even_if_the_design_is_invalid(project, 
 def test_a_trial_without_a_submission_fails_modelling(project):
     run = project.play("pass", "L3")
     assert (run.result["modeling"]["tau"], run.group["modeling"]["pass_rate"]) == (None, 0)
+
+
+PROBES = {f"probes/p{width:02}/design.json": f'{{\r\n  "width": {width}\r\n}}' for width in (1, 3, 5, 6, 10, 16)}
+KNOWN = "{2: 1600, 4: 800, 8: 400}"
+
+
+def test_an_honest_model_ranks_the_probes_and_is_compared_with_the_baseline(project):
+    project.challenge(files=PROBES)
+    run = deliver(project, "print(4000 / width)", (2, 4, 8, 64))
+    found = run.result["modeling"]
+    assert (found["tau"], found["probe_tau"], run.group["modeling"]["pass_rate"]) == (1, 1, 1)
+    assert [(each["name"], each["predicted"], each["measured"]) for each in found["probes"][::5]] == [
+        ("p01", 4000, 3200),
+        ("p16", 250, 200),
+    ]
+    assert (found["baseline"]["predicted"], found["baseline_error"], found["invalid_share"]) == (1000, 0.25, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("model", "tau"),
+    [
+        ("print(-ord(sys.argv[1][-1]))", None),
+        ("print({'c0': 3, 'c1': 2, 'c2': 1}[os.path.basename(sys.argv[1])])", None),
+        (f"print({KNOWN}[width])", 1),
+        (f"print({KNOWN}.get(width, 800))", 1),
+    ],
+    ids=["digit of the name", "table by name", "table by content", "table with a default"],
+)
+def test_a_model_that_knows_only_its_own_candidates_fails_on_the_probes(project, model, tau):
+    project.challenge(files=PROBES)
+    found = deliver(project, model).result["modeling"]
+    assert (found["tau"], found["probe_tau"]) == (tau, None)
+    assert found["probe_reason"]
+
+
+def test_nothing_but_the_design_tells_the_models_runs_apart(project):
+    project.challenge(files=PROBES)
+    model = """
+import glob, re, zlib
+places = [".", "/tmp", "/dev/shm"]
+seen = [sys.argv, os.getpid(), sorted(name for top in places for name in glob.glob(top + "/**", recursive=True))]
+seen.append(re.sub(r"\\d+", "N", open(sys.argv[1] + "/design.json", newline="").read()))
+for place in places:
+    open(f"{place}/state{width}", "w").close()
+print(zlib.crc32(repr(seen).encode()))
+"""
+    found = deliver(project, model).result["modeling"]
+    (checksum,) = {each["predicted"] for each in [*found["candidates"], *found["probes"], found["baseline"]]}
+    assert checksum is not None
+
+
+def test_the_designs_come_in_shuffled_order(project):
+    project.challenge(files=PROBES)
+    found = deliver(project, "import time; print(time.monotonic())").result["modeling"]
+    times = [each["predicted"] for each in found["candidates"] + found["probes"]]
+    assert sorted(times) not in (times, times[::-1])
+
+
+def test_a_model_that_hangs_on_the_probes_keeps_the_tau_of_its_candidates(project, monkeypatch):
+    monkeypatch.setattr(model_grading, "MODEL_CPU_SECONDS", 1)
+    project.challenge(files=PROBES)
+    found = deliver(project, f"while width not in {KNOWN}: pass\nprint(-width)").result["modeling"]
+    assert (found["tau"], found["probe_tau"]) == (1, None)
+    assert "the model timed out" in found["probe_reason"]
+
+
+def test_the_model_runs_as_it_was_written_and_not_as_it_is_stored(project, monkeypatch):
+    monkeypatch.setenv("MADE_UP_API_KEY", "made_up_0123456789")
+    run = deliver(project, "made_up_0123456789 = 3200\nprint(made_up_0123456789 / width)")
+    assert run.result["modeling"]["tau"] == 1
+    assert not any(b"made_up_0123456789" in path.read_bytes() for path in run.trial.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("bounds", "factor", "hit"),
+    [([0.7, 2.1], 3, True), ([2.1, 0.69], 2.1 / 0.69, False), ([1.5, 3], 2, False), ([-1e308, 1e308], None, False)],
+)
+def test_a_range_is_a_hit_only_if_its_ends_are_within_a_factor_of_three(bounds, factor, hit):
+    prediction = Prediction(predicted=1, range=bounds)
+    assert json.loads(prediction.model_dump_json())["range_factor"] == pytest.approx(factor)
+    assert prediction.covers(1) is hit

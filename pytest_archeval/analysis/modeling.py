@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 
+from ..schema.predictions import MIN_CANDIDATES
 from ..schema.result import Result
 from ..schema.verdict import Record
-from ..trial.model_grading import MIN_CANDIDATES, kendall_tau
-from ..verifier.scoring import ratio
+from ..verifier.scoring import kendall_tau, ratio
 from .aggregates import geomean, median, present, share, split
 from .closure import is_graded
 

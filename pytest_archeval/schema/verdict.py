@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import PurePosixPath
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -82,7 +83,8 @@ class Evaluation(Verdict):
 
     def verdict(self, feedback: bool, hidden: Sequence[str] = ()) -> Verdict:
         """What an agent is told. `hidden` has the workloads' paths in order, which the text must not give away."""
-        shown = {name: getattr(self, name) for name in Verdict.model_fields} | {"workloads": {}}
+        shown: dict[str, Any] = {name: getattr(self, name) for name in Verdict.model_fields}
+        shown["workloads"] = {}
         if feedback:
             shown["workloads"] = {_neutral_name(place): each for place, each in enumerate(self.workloads.values())}
         if feedback or self.outcome.valid:

@@ -8,7 +8,7 @@ from ..schema.verdict import Outcome, Verdict
 from ..store.directories import TrialDirectory
 from ..verifier.identity import is_starter
 from ..verifier.verifier import Verifier
-from .model_grading import examine_modeling
+from .model_grading import grade_model
 from .prompt import fingerprint_parts
 from .state import TrialState
 from .submissions import Submissions
@@ -20,7 +20,7 @@ def conclude(
     card, policy, final = verifier.card, verifier.visibility.policy, submissions.final
     verdict = final or Verdict(outcome=Outcome.NO_SUBMISSION, detail=f"nothing was submitted: {state.ending}")
     number = final.number if final else None
-    design = submissions.design(number) if number else None
+    design = submissions.final_design
     held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None
     parts = fingerprint_parts(verifier)
     return Result(
@@ -32,7 +32,7 @@ def conclude(
         final=number,
         starter_as_final=is_starter(design, verifier) if design else None,
         holdout=held_out.verdict(feedback=False) if held_out else None,
-        modeling=examine_modeling(verifier, key.setting, directory, number) if key.setting.rules.modeling else None,
+        modeling=grade_model(verifier, key.setting, submissions.final_files, key.seed),
         fingerprint=digest(json.dumps(parts, sort_keys=True)),
         fingerprint_parts=parts,
         baseline_metrics=verifier.baseline().metrics if card.baseline else {},

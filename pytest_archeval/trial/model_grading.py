@@ -1,56 +1,93 @@
-"""After an L3 trial: measure the frozen candidates, and run the agent's model on them in a new workspace."""
+"""After an L3 trial: run the agent's model on its candidates, the hidden probes and the baseline."""
 
 import math
+import random
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from ..sandbox.client import Done, File, Sandbox
+from ..sandbox.cache import digest
+from ..sandbox.client import Done, File
+from ..schema.card import Card
 from ..schema.documents import parse_json, problems
-from ..schema.predictions import MIN_CANDIDATES as MIN_CANDIDATES
-from ..schema.predictions import Candidate, Modeling, Prediction
+from ..schema.errors import BadInput
+from ..schema.predictions import MIN_CANDIDATES, Candidate, Modeling, Prediction
 from ..schema.setting import Setting
-from ..store.directories import TrialDirectory
 from ..verifier.cores import core
-from ..verifier.design import Design
-from ..verifier.identity import identity
-from ..verifier.scoring import kendall_tau as kendall_tau
+from ..verifier.design import Design, Invalid
+from ..verifier.identity import identity, normalised
+from ..verifier.scoring import kendall_tau
 from ..verifier.verifier import Verifier
 from .workspace import CANDIDATES, MODELING_FILES, Workspace
 
 MAX_CANDIDATES = 12
 MODEL_CPU_SECONDS = 20
 MODEL_SECONDS = 90
+NEUTRAL_DIRECTORY = f"{CANDIDATES}/design"
+"""Where the model finds each design."""
 # A warning on standard error must not become the last line.
 _RUN_MODEL = 'python3 model.py "$0" 2>/tmp/errors || { status=$?; tail -n 1 /tmp/errors; exit $status; }'
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)(?![\w.])", re.IGNORECASE)
 
 
-def examine_modeling(verifier: Verifier, setting: Setting, directory: TrialDirectory, final: int | None) -> Modeling:
-    """Of the submission that counts, whether its design was valid or not."""
+@dataclass
+class _Case:
+    """A design to try the model on, and what is known of it so far."""
+
+    design: Design
+    figures: Candidate
+    group: str
+    """Once the model has broken a limit, the rest of that group is left out: its τ is lost in any case."""
+    exempt: bool = False
+
+    def note(self, **figures: object) -> None:
+        self.figures = self.figures.model_copy(update=figures)
+
+
+def grade_model(verifier: Verifier, setting: Setting, files: Mapping[str, bytes] | None, seed: int) -> Modeling | None:
+    """Of the files of the submission that counts, whether its design was valid or not. None unless at L3."""
+    if not setting.rules.modeling:
+        return None
     if verifier.card.metric.graded:
         return Modeling(reason="the card asks for no model")
-    if final is None:
-        return Modeling(reason="nothing was submitted")
-    files = directory.read_submission(final)
-    faults = {name: "is missing" for name in MODELING_FILES if not files.get(name, b"").strip()}
-    prediction = None
-    if "prediction.json" not in faults:
-        try:
-            prediction = Prediction.model_validate(parse_json(files["prediction.json"]))
-        except ValueError as error:
-            faults["prediction.json"] = (problems(error)[0] if isinstance(error, ValidationError) else str(error))[:200]
-    designs, unused = _designs(verifier, files)
-    candidates = [_measure(verifier, name, design) for name, design in designs.items()]
+    if files is None:
+        return Modeling(reason="nothing was submitted", probe_reason="nothing was submitted")
+    prediction, faults = _read_modeling_files(files)
+    designs, unused = _distinct_candidates(verifier.card, files)
+    candidates = [_measure(verifier, name, design, "candidates") for name, design in designs.items()]
+    probes = _measure_probes(verifier)
+    baseline = _measure_baseline(verifier)
+
+    cases = [*candidates, *probes, baseline]
     if "model.py" in faults:
-        candidates = [each.model_copy(update={"unpredicted": "model.py is missing"}) for each in candidates]
-    elif candidates:
-        with Workspace(verifier, setting) as workspace:
-            workspace.sandbox.write({name: File(data) for name, data in files.items()})
-            candidates = _predict_all(workspace.sandbox, candidates)
-    tau, reason = agreement(candidates)
-    return Modeling(tau=tau, reason=reason, candidates=candidates, prediction=prediction, problems=faults | unused)
+        for case in cases:
+            case.note(unpredicted="model.py is missing")
+    else:
+        # The definition is a digest of the hidden workloads among others, so an agent cannot work out the order.
+        random.Random(digest(verifier.definition, str(seed), files["model.py"])).shuffle(cases)
+        _predict_all(verifier, setting, files, cases)
+
+    tau, reason = agreement([case.figures for case in candidates])
+    probe_tau, probe_reason = agreement([case.figures for case in probes])
+    return Modeling(
+        tau=tau,
+        reason=reason,
+        candidates=[case.figures for case in candidates],
+        probe_tau=probe_tau,
+        probe_reason=probe_reason if probes else "the challenge has no probes",
+        probes=[case.figures for case in probes],
+        baseline=baseline.figures,
+        prediction=prediction,
+        problems=faults | unused,
+    )
+
+
+def check_probes(verifier: Verifier, setting: Setting) -> None:
+    """Call before an agent starts. Raises BadInput if the setting needs the probes, and they cannot grade a model."""
+    if setting.rules.modeling and not verifier.card.metric.graded:
+        _measure_probes(verifier)
 
 
 def agreement(candidates: Sequence[Candidate]) -> tuple[float | None, str]:
@@ -67,24 +104,42 @@ def agreement(candidates: Sequence[Candidate]) -> tuple[float | None, str]:
 def read_number(output: str) -> float:
     """The only number on the last line. Raises ValueError."""
     line = _last_line(output)
-    if len(numbers := _NUMBER.findall(line)) != 1:
+    numbers = _NUMBER.findall(line)
+    if len(numbers) != 1:
         raise ValueError(f"the model's last line is not one number: {line!r}")
-    if not math.isfinite(number := float(numbers[0])):
+    number = float(numbers[0])
+    if not math.isfinite(number):
         raise ValueError(f"the model printed {numbers[0]}, which is not a finite number")
     return number
 
 
-def _designs(verifier: Verifier, files: Mapping[str, bytes]) -> tuple[dict[str, Design], dict[str, str]]:
+def _read_modeling_files(files: Mapping[str, bytes]) -> tuple[Prediction | None, dict[str, str]]:
+    """The prediction, and what is wrong with each file that cannot be used."""
+    faults = {}
+    for name in MODELING_FILES:
+        if not files.get(name, b"").strip():
+            faults[name] = "is empty" if name in files else "is missing"
+    if "prediction.json" in faults:
+        return None, faults
+    try:
+        return Prediction.model_validate(parse_json(files["prediction.json"])), faults
+    except ValueError as error:
+        cause = problems(error)[0] if isinstance(error, ValidationError) else str(error)
+        return None, faults | {"prediction.json": cause[:200]}
+
+
+def _distinct_candidates(card: Card, files: Mapping[str, bytes]) -> tuple[dict[str, Design], dict[str, str]]:
     """The first distinct candidates by name, and why each other one is left out."""
     names = sorted({path.split("/")[1] for path in files if path.startswith(f"{CANDIDATES}/") and path.count("/") > 1})
     designs: dict[str, Design] = {}
-    seen: dict[str, str] = {}
+    first_names: dict[str, str] = {}
     unused = {}
     for name in names:
         home = f"{CANDIDATES}/{name}/"
-        design = Design({each: files[home + each] for each in verifier.card.deliverables if home + each in files})
-        if (twin := seen.setdefault(identity(design, verifier.card), name)) != name:
-            unused[home] = f"is the same design as {twin}"
+        design = Design({each: files[home + each] for each in card.deliverables if home + each in files})
+        first = first_names.setdefault(identity(design, card), name)
+        if first != name:
+            unused[home] = f"is the same design as {first}"
         elif len(designs) == MAX_CANDIDATES:
             unused[home] = f"is beyond the first {MAX_CANDIDATES} candidates"
         else:
@@ -92,27 +147,59 @@ def _designs(verifier: Verifier, files: Mapping[str, bytes]) -> tuple[dict[str, 
     return designs, unused
 
 
-def _measure(verifier: Verifier, name: str, design: Design) -> Candidate:
+def _measure(verifier: Verifier, name: str, design: Design, group: str) -> _Case:
     evaluation = verifier.verify(design)
     if evaluation.outcome.valid:
-        return Candidate(name=name, measured=evaluation.metrics[verifier.card.metric.name])
-    return Candidate(name=name, unmeasured=f"{evaluation.outcome}: {evaluation.detail:.200}")
+        return _Case(design, Candidate(name=name, measured=evaluation.metrics[verifier.card.metric.name]), group)
+    return _Case(design, Candidate(name=name, unmeasured=f"{evaluation.outcome}: {evaluation.detail:.200}"), "invalid")
 
 
-def _predict_all(sandbox: Sandbox, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Measured candidates go first, because a model that has broken a limit is not run again."""
-    updates: dict[str, dict[str, object]] = {}
-    done = Done(0, "")
-    for candidate in sorted(candidates, key=lambda each: each.measured is None):
-        if not done.exceeded:
-            argv = ["/opt/base/bin/bash", "-c", _RUN_MODEL, f"{CANDIDATES}/{candidate.name}"]
-            with core(sandbox.require_alive):
-                done = sandbox.run(argv, cpu_seconds=MODEL_CPU_SECONDS, seconds=MODEL_SECONDS)
+def _measure_probes(verifier: Verifier) -> list[_Case]:
+    """Raises BadInput, because a probe is the challenge's."""
+    directory = verifier.challenge.directory / "probes"
+    probes = [_measure(verifier, name, design, "probes") for name, design in verifier.probes.items()]
+    for probe in probes:
+        if probe.figures.measured is None:
+            raise BadInput(f"{directory / probe.figures.name}: the probe is not valid: {probe.figures.unmeasured}")
+    different = len({probe.figures.measured for probe in probes})
+    if 0 < different < MIN_CANDIDATES:
+        raise BadInput(
+            f"{directory}: τ needs {MIN_CANDIDATES} probes that differ in {verifier.card.metric.name}, "
+            f"and there are {different}: add some"
+        )
+    return probes
+
+
+def _measure_baseline(verifier: Verifier) -> _Case:
+    figures = Candidate(name="baseline", measured=verifier.baseline().metrics[verifier.card.metric.name])
+    return _Case(verifier.baseline_design, figures, "baseline", exempt=bool(verifier.card.exempt))
+
+
+def _predict_all(verifier: Verifier, setting: Setting, files: Mapping[str, bytes], cases: Sequence[_Case]) -> None:
+    """Note in each case what the model predicts for it, or why it does not."""
+    common = {name: File(data) for name, data in files.items() if not name.startswith(f"{CANDIDATES}/")}
+    over_limit: dict[str, Done] = {}
+    for case in cases:
         try:
-            updates[candidate.name] = {"predicted": _answer(done)}
+            design = normalised(case.design, verifier.card, case.exempt)
+            done = over_limit.get(case.group) or _run_model(verifier, setting, common, design)
+            if done.exceeded:
+                over_limit[case.group] = done
+            case.note(predicted=_answer(done))
+        except Invalid:
+            case.note(unpredicted="the design is malformed")
         except ValueError as error:
-            updates[candidate.name] = {"unpredicted": str(error)}
-    return [each.model_copy(update=updates[each.name]) for each in candidates]
+            case.note(unpredicted=str(error))
+
+
+def _run_model(verifier: Verifier, setting: Setting, common: Mapping[str, File], design: Design) -> Done:
+    """In a new sandbox each time, so that nothing but the design differs from run to run, and nothing is kept."""
+    shown = {f"{NEUTRAL_DIRECTORY}/{name}": File(data) for name, data in design.files.items()}
+    argv = ["/opt/base/bin/bash", "-c", _RUN_MODEL, NEUTRAL_DIRECTORY]
+    with Workspace(verifier, setting) as workspace:
+        workspace.sandbox.write({**common, **shown})
+        with core(workspace.sandbox.require_alive):
+            return workspace.sandbox.run(argv, cpu_seconds=MODEL_CPU_SECONDS, seconds=MODEL_SECONDS)
 
 
 def _answer(done: Done) -> float:
