@@ -34,6 +34,13 @@ def test_the_manual_s_brief_becomes_a_challenge_that_an_agent_can_solve(project,
     """)
 
 
+def test_a_brief_with_cr_line_ends_reads_the_same(project, new):
+    assert new(BRIEF.replace("\n", "\r"))[0] == 0
+    assert (project.path / "challenges/banks/prompt.md").read_bytes() == Brief.parse(BRIEF).draft("banks").files[
+        "prompt.md"
+    ]
+
+
 def test_a_link_copies_files_from_beside_the_brief(project, new):
     (project.path / "traces").mkdir()
     (project.path / "traces/wide.json").write_text("[4, 8, 32]")

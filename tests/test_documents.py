@@ -16,6 +16,7 @@ from pytest_archeval.schema.challenge import Adapters, Challenge
 from pytest_archeval.schema.documents import parse_json, parse_yaml
 from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.space import Knob, accept_design, flatten
+from pytest_archeval.verifier.design import Design, Invalid
 from tests.project import CARD, write_challenge
 
 VALUES = st.recursive(
@@ -96,9 +97,36 @@ def test_yaml_reads_exponents_as_numbers_and_allows_modest_aliases():
     assert parse_yaml(b"a: &a {x: 1e3}\nb: {<<: *a, y: 2.5E-1}") == {"a": {"x": 1000}, "b": {"x": 1000, "y": 0.25}}
 
 
-@given(VALUES, st.sampled_from(["", "\ufeff"]), st.sampled_from(["\n", "\r\n"]))
+@given(VALUES, st.sampled_from(["", "\ufeff"]), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_json_is_read_the_same_however_it_was_saved(value, mark, line_end):
     assert parse_json((mark + json.dumps(value, indent=1).replace("\n", line_end)).encode()) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("design.json", '```json\n{"a": 1}\n```', "Markdown code fence"),
+        ("design.json", 'Here it is:\n```\n{"a": 1}\n```', "Markdown code fence"),
+        ("design.json", '{"a": 1, // lanes\n "b": 2}', "no comments: remove the comment: line 1 column 10"),
+        ("design.json", '/* mine */ {"a": 1}', "no comments"),
+        ("design.json", '{"a": 1}\n# done', "no comments"),
+        ("design.json", '{"a": 1,\n}', "a comma follows the last item"),
+        ("design.json", '{"a": [1, ]}', "a comma follows the last item"),
+        ("design.json", "", "the file is empty"),
+        ("design.json", "\ufeff \r\n", "the file is empty"),
+        ("design.json", "{'a': 1}", "straight double quotes"),
+        ("design.json", '{"a": True}', "spells these true"),
+        ("design.json", '{"a": 1', "ends too soon"),
+        ("design.json", '{"a": 1} is my design', "text outside the JSON value"),
+        ("design.json", '{"a": "//" "b": 1}', "Expecting ',' delimiter"),
+        ("btb.cc", "```cpp\nint x;\n```\n", "Markdown code fence"),
+        ("fir.v", "\n", "the file is empty"),
+    ],
+)
+def test_a_malformed_deliverable_gets_a_message_that_names_the_cause(name, text, cause):
+    with pytest.raises(Invalid) as failure:
+        Design({name: text.encode()}).canonical(Card(**CARD | {"deliverables": [name]}))
+    assert failure.value.detail.startswith(name) and cause in failure.value.detail
 
 
 @given(st.binary() | st.text("[]{}:,&*!<-\"' \n01aen.").map(str.encode))

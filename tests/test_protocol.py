@@ -1,9 +1,17 @@
 """The rules of L1, L2 and L3, as an agent meets them."""
 
 import json
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
+
+import pytest_archeval
+from pytest_archeval.trial.prompt import instructions_digest
+from tests.project import EVALUATE, SIMULATE
 
 
 def git(run, *arguments):
@@ -71,6 +79,41 @@ def test_concurrent_submissions_cannot_overdraw_the_budget(project, setting, bud
 def test_concurrent_failures_cannot_overdraw_the_attempts(project):
     run = project.play("trial.run('rm design.json; for i in $(seq 8); do connector submit & done; wait')")
     assert len(run.result["submissions"]) == 2
+
+
+ROOMY = {"submissions": 3, "attempts": 9, "cpu_seconds": 5}
+SPACE = {"width": {"min": 0, "max": 64}}
+
+
+def test_a_constrained_metric_shows_its_worst_workload_and_only_l1_shows_each(project):
+    simulate = SIMULATE.replace('10 * design["width"]', 'workload["work"] / 100')
+    project.challenge(files={"simulate.py": simulate, "holdout/c.json": '{"work": 80}'})
+    project.agent("submit(8)")
+    run = project.run("--agent=mine", "--setting=L1,L2,L3")
+    lines = [line for path in sorted(run.path.glob("trials/*/events.jsonl")) for line in path.read_text().splitlines()]
+    verdicts = [event["verdict"] for event in map(json.loads, lines) if event["kind"] == "verdict"]
+    assert [verdict["metrics"] for verdict in verdicts] == [{"cycles": 400, "area": 64}] * 3
+    each = {"workload_1": {"cycles": 200, "area": 16}, "workload_2": {"cycles": 800, "area": 64}}
+    assert [verdict["workloads"] for verdict in verdicts] == [each, {}, {}]
+    assert [result["holdout"]["workloads"] for result in run.results] == [{}] * 3
+
+
+def test_a_failed_verdict_says_which_workload_failed_but_not_its_name(project):
+    refuse = 'grep -q 8 $1/design.json && grep -q 6400 $2 && { echo "bad $2 ($(basename $2))" >&2; exit 2; }\n'
+    project.challenge(files={"evaluate.sh": refuse + EVALUATE})
+    detail = project.play("submit(8)").result["detail"]
+    assert detail.startswith("bad workload_2 (workload_2)\non workload_2")
+    assert "b.json" not in detail
+
+
+def test_an_agent_that_changes_its_verdict_changes_nothing_else(project):
+    run = project.play("""
+        verdict = submit(8)
+        verdict.metrics["cycles"] = verdict.workloads["workload_1"]["cycles"] = 1
+        for again in (trial.check_submission(1), submit(8)):
+            assert (again.metrics["cycles"], again.workloads["workload_1"]["cycles"]) == (400, 200)
+    """)
+    assert run.result["metrics"]["cycles"] == run.result["submissions"][0]["metrics"]["cycles"] == 400
 
 
 def test_the_verifier_sees_a_snapshot(project):
@@ -208,3 +251,78 @@ def test_the_prompt_states_the_card(project):
     (prompt,) = project.play("pass").events("prompt")
     for fact in ("Choose `width`.", "from 1 to 64. Lanes", "`area` is at most 160", "Four lanes", "up to 3 valid"):
         assert fact in prompt["text"]
+
+
+def prompts(project):
+    """At L1, L2 and L3."""
+    run = project.run("--agent=starter", "--setting=L1,L2,L3")
+    events = sorted(run.path.glob("trials/*/events.jsonl"))
+    return [json.loads(path.read_text().partition("\n")[0])["text"] for path in events]
+
+
+@pytest.mark.parametrize("task", ["Choose `width`.", "# Lanes\n\nChoose `width`.", "Lanes\r\n=====\r\nChoose."])
+def test_a_prompt_has_one_title(project, task):
+    project.challenge(files={"prompt.md": task})
+    (prompt,) = project.play("pass").events("prompt")
+    assert sum(token.type == "heading_open" and token.tag == "h1" for token in MarkdownIt().parse(prompt["text"])) == 1
+
+
+def test_each_settings_prompt_states_its_own_rules(project):
+    probes = {f"probes/p{width}/design.json": f'{{"width": {width}}}' for width in (1, 3, 5)}
+    source = {"example": "python3 simulator/simulate.py --help"}
+    project.challenge(files=probes | {"holdout/c.json": '{"work": 80}'}, limits=ROOMY, source=source)
+    stated = {
+        "on a hold-out": [True, True, True],
+        "ln(your score)": [True, True, True],
+        "`workload_1`": [True, False, False],
+        "It ends sooner, after 2,": [False, True, True],
+        "simulate.py --help": [False, True, False],
+        "on 3 hidden designs": [False, False, True],
+        "τ of at least 0.6": [False, False, True],
+        "within a factor of 3": [False, False, True],
+    }
+    texts = prompts(project)
+    assert {fact: [fact in text for text in texts] for fact in stated} == stated
+
+
+def test_the_prompt_promises_no_hold_out_or_probes_where_there_are_none(project):
+    project.challenge()
+    assert not any("hold-out" in text or "hidden designs" in text for text in prompts(project))
+
+
+@pytest.mark.parametrize(("setting", "extra"), [("L1", ["browse_simulator", "read_simulator_file"]), ("L3", [])])
+def test_an_agent_is_shown_only_the_tools_that_it_can_use(project, lasting_imports, setting, extra):
+    tools = ["submit", "submit_and_wait", "check_submission", *extra, "session_end"]
+    body = f"""
+        import asyncio, re
+        from mcp import Client
+
+        async def listed():
+            async with Client(trial.mcp_server()) as client:
+                return [tool.name for tool in (await client.list_tools()).tools]
+
+        for text in (trial.prompt, trial.run("connector --help").output, trial.run("connector submit -h").output):
+            assert re.findall(r"^- `connector (\\w+)", text, re.MULTILINE) == {tools}
+        assert asyncio.run(listed()) == {tools}
+    """
+    assert project.play(body, setting).result["submissions"] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "changes"),
+    [
+        ("trial/prompt.md.jinja", "## The connector", "Hint: wider is better.\n\n## The connector", True),
+        ("trial/submissions.py", "there is no submission", "try 16 lanes: there is no submission", True),
+        ("verifier/scoring.py", "the design did not pass", "the design did not pass, but nearly", True),
+        ("trial/connector.py", "End the trial.", "Never end the trial.", True),
+        ("trial/model_grading.py", "MAX_CANDIDATES = 12", "MAX_CANDIDATES = 13", True),
+        ("trial/submissions.py", "Freeze the workspace's design", "Take the workspace's design", False),
+    ],
+)
+def test_the_fingerprint_covers_what_the_harness_tells_an_agent(tmp_path, file, before, after, changes):
+    copy = shutil.copytree(Path(pytest_archeval.__file__).parent, tmp_path / "pytest_archeval")
+    (copy / file).write_text((copy / file).read_text().replace(before, after))
+    assert after in (copy / file).read_text()
+    code = "from pytest_archeval.trial.prompt import instructions_digest; print(instructions_digest())"
+    edited = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip()
+    assert (edited != instructions_digest()) == changes

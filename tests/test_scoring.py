@@ -1,4 +1,4 @@
-"""Properties of the score."""
+"""Properties of the score, and of the figures in a verdict."""
 
 import math
 
@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_archeval.schema.card import Metric
-from pytest_archeval.verifier.scoring import score
+from pytest_archeval.schema.card import Card, Constraint, Metric
+from pytest_archeval.schema.verdict import Evaluation
+from pytest_archeval.verifier.scoring import accepts, combine, score, scored_evaluation
+from tests.project import CARD
 
 LOWER, HIGHER = Metric(name="m", direction="lower"), Metric(name="m", direction="higher")
 POSITIVE = st.floats(1e-6, 1e12)
@@ -41,3 +43,32 @@ def test_doing_worse_on_one_workload_lowers_the_score(pairs, factor):
 def test_nothing_is_gained_below_the_floor(value, baseline):
     floored = Metric(name="m", direction="lower", floor=1)
     assert scored(floored, [(value, baseline)]) == scored(floored, [(1, baseline)])
+
+
+def workloads(name, values):
+    return {str(place): {"m": 1, "cycles": 1, name: value} for place, value in enumerate(values)}
+
+
+@given(st.lists(st.integers(-9, 30), min_size=1, max_size=6), st.sampled_from([(0, None), (None, 20), (0, 20)]))
+def test_a_constrained_metric_shows_no_more_slack_than_any_workload_has(values, bounds):
+    low, high = bounds
+    constraints = [Constraint(metric="heat", min=low, max=high)]
+
+    def slack(value):
+        return min(math.inf if low is None else value - low, math.inf if high is None else high - value)
+
+    shown = combine(LOWER, workloads("heat", values), constraints)
+    assert shown["heat"] in values and slack(shown["heat"]) == min(map(slack, values))
+    assert accepts(constraints, shown) == all(slack(value) >= 0 for value in values)
+
+
+def test_a_scored_metric_that_is_constrained_keeps_its_geomean_beside_its_worst():
+    shown = combine(LOWER, workloads("m", [2, 8]), [Constraint(metric="m", max=9)])
+    assert (shown["m"], shown["worst_m"]) == (4, 8)
+
+
+@pytest.mark.parametrize(("rule", "accepted"), [({"max": 5}, False), ({"min": 3}, False), ({"min": 2, "max": 8}, True)])
+def test_an_acceptance_rule_on_a_constrained_metric_must_hold_on_every_workload(rule, accepted):
+    card, each = Card(**CARD, accept=[{"metric": "area", **rule}]), workloads("area", [2, 8])
+    measured = Evaluation(outcome="SIM_OK", metrics=combine(card.metric, each, card.constraints), workloads=each)
+    assert scored_evaluation(card, measured, each).accepted is accepted

@@ -18,6 +18,17 @@ MAX_YAML_BYTES = 256 * 1024
 MAX_YAML_VALUES = 100_000
 MAX_DEPTH = 32
 
+FENCED = "it is in a Markdown code fence: remove the lines with ```"
+_JSON_MISTAKES = {
+    r"//|/\*|#": "JSON has no comments: remove the comment",
+    r",\s*[\]}]": "a comma follows the last item: remove it",
+    "['\u2018\u2019\u201c\u201d]": 'JSON has only straight double quotes: use "',
+    r"(?i:true|false|none|null)\b": "JSON spells these true, false and null",
+    "\u00a0": "there is a no-break space: use a plain one",
+    r"\s*\Z": "the text ends too soon: close every bracket",
+}
+"""By what stands at the place where the parser gave up."""
+
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -52,7 +63,7 @@ def abridge(names: Sequence[str], limit: int = 5) -> str:
 def decode(data: bytes) -> str:
     """UTF-8 text without its byte-order mark, and with Unix line ends."""
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise ValueError(f"byte {error.start} is not UTF-8: save the file as UTF-8") from None
 
@@ -68,6 +79,8 @@ def parse_json(data: bytes) -> Any:
     """Raises ValueError for anything that two readers could understand differently."""
     try:
         value = json.loads(decode(data), object_pairs_hook=_object, parse_constant=_finite, parse_float=_finite)
+    except json.JSONDecodeError as error:
+        raise json.JSONDecodeError(_json_mistake(error), error.doc, error.pos) from None
     except RecursionError:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None
     _check_size(value, len(data))
@@ -115,6 +128,24 @@ def problems(error: ValidationError) -> list[str]:
         field = ".".join(map(str, item["loc"]))
         lines.append(f"{field}: {message}" if field else message)
     return lines
+
+
+def _json_mistake(error: json.JSONDecodeError) -> str:
+    """The cause, where it is a common one. The parser itself says only what it expected."""
+    if not error.doc.strip():
+        return "the file is empty"
+    if re.search(r"^[ \t]*```", error.doc, re.MULTILINE):
+        return FENCED
+    # Python points at a trailing comma from 3.13 on, and before that at the bracket after it.
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        rest = f",{rest}"
+    for pattern, cause in _JSON_MISTAKES.items():
+        if re.match(pattern, rest):
+            return cause
+    if error.msg == "Extra data" or not before:
+        return "there is text outside the JSON value: remove it"
+    return error.msg
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

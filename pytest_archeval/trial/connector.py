@@ -2,7 +2,7 @@
 
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any
@@ -34,6 +34,8 @@ class Connector:
         self, submissions: Submissions, browsable: Listing | None, monitor: Monitor, state: TrialState
     ) -> None:
         self._submissions, self._browsable, self._monitor, self._state = submissions, browsable, monitor, state
+        self.tools = offered_tools(bool(browsable), submissions.has_tools)
+        """Those of this setting and card. The others are not shown, and say why if they are called."""
 
     def submit(self) -> int:
         """Submit the deliverables as they are now, and return the submission's id without waiting."""
@@ -53,20 +55,22 @@ class Connector:
         """List a directory of the simulator's files. The names of directories end with a slash."""
         prefix = f"{_normal(path)}/".lstrip("/")
         parts = (name.removeprefix(prefix).partition("/") for name in self._files() if name.startswith(prefix))
-        if not (entries := sorted({first + slash for first, slash, _ in parts})) and prefix:
+        entries = sorted({first + slash for first, slash, _ in parts})
+        if prefix and not entries:
             raise Refused(f"`{path:.200}` is not a directory that you can browse")
         return entries
 
     def read_simulator_file(self, path: str) -> str:
         """Return the text of one of the simulator's files."""
-        if not (file := self._files().get(_normal(path))):
+        file = self._files().get(_normal(path))
+        if not file:
             raise Refused(f"`{path:.200}` is not a file that you can read")
         if file.stat().st_size > MAX_FILE:
             raise Refused(f"`{path}` is larger than {MAX_FILE // 1024} KB")
         return file.read_text(encoding="utf-8", errors="replace")
 
     def run_tool(self, name: str) -> ToolRun:
-        """Run a metered tool, if the task lists any, on the workspace's files as they are now."""
+        """Run a metered tool on the workspace's files as they are now."""
         self._monitor.record_edits()
         return self._submissions.meter.run(name)
 
@@ -80,7 +84,7 @@ class Connector:
         with self.guarded():
             try:
                 if tool not in TOOLS:
-                    raise Refused(f"there is no tool `{tool:.40}`: {suggest(tool[:40], TOOLS)}")
+                    raise Refused(f"there is no tool `{tool:.40}`: {suggest(tool[:40], self.tools)}")
                 try:
                     bound = signature(getattr(self, tool)).bind(*values, **named)
                 except TypeError as error:
@@ -109,6 +113,16 @@ class Connector:
         if self._browsable is None:
             raise Refused("the simulator's files cannot be read in this setting")
         return self._browsable
+
+
+def offered_tools(can_browse: bool, has_metered_tools: bool) -> list[str]:
+    offered = {"browse_simulator": can_browse, "read_simulator_file": can_browse, "run_tool": has_metered_tools}
+    return [tool for tool in TOOLS if offered.get(tool, True)]
+
+
+def describe(tools: Iterable[str]) -> str:
+    """The help of the shell command, which the prompt has too."""
+    return "\n".join(f"- `connector {usage(tool)}`: {getattr(Connector, tool).__doc__}" for tool in tools)
 
 
 def usage(tool: str) -> str:

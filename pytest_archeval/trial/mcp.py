@@ -12,13 +12,13 @@ from pydantic import TypeAdapter
 
 from ..sandbox.ports import Connection
 from ..schema.errors import Refused, TrialOver
-from .connector import TOOLS, Connector, render
+from .connector import Connector, render
 
 MAX_MESSAGE = 1 << 20
 
 
 def make_server(connector: Connector) -> Server[Any]:
-    methods = {name: getattr(connector, name) for name in TOOLS}
+    methods = {name: getattr(connector, name) for name in connector.tools}
     tools = [
         types.Tool(name=name, description=method.__doc__, input_schema=TypeAdapter(method).json_schema())
         for name, method in methods.items()

@@ -157,15 +157,17 @@ def _measure(verifier: Verifier, name: str, design: Design, group: str) -> _Case
 def _measure_probes(verifier: Verifier) -> list[_Case]:
     """Raises BadInput, because a probe is the challenge's."""
     directory = verifier.challenge.directory / "probes"
+    remedy = "Mend the probes, draw new ones with `archeval check --deep --record`, or delete probes/"
     probes = [_measure(verifier, name, design, "probes") for name, design in verifier.probes.items()]
     for probe in probes:
         if probe.figures.measured is None:
-            raise BadInput(f"{directory / probe.figures.name}: the probe is not valid: {probe.figures.unmeasured}")
+            cause = probe.figures.unmeasured
+            raise BadInput(f"{directory / probe.figures.name}: the probe is not valid: {cause}. {remedy}")
     different = len({probe.figures.measured for probe in probes})
     if 0 < different < MIN_CANDIDATES:
         raise BadInput(
             f"{directory}: τ needs {MIN_CANDIDATES} probes that differ in {verifier.card.metric.name}, "
-            f"and there are {different}: add some"
+            f"and there are {different}. {remedy}"
         )
     return probes
 

@@ -1,42 +1,119 @@
 """The prompt: the challenge's own text, followed by what the card and the setting add."""
 
+import ast
 import json
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 import jinja2
 
 from ..sandbox.cache import digest
+from ..sandbox.client import OUTPUT_LIMIT
+from ..sandbox.environments import BASE
+from ..schema.challenge import Adapter, Challenge
 from ..schema.documents import read_text
-from ..schema.result import Budget
+from ..schema.manifest import SourceRules
+from ..schema.predictions import MAX_RANGE_FACTOR, MIN_CANDIDATES, PASSING_TAU
+from ..schema.result import MAX_ATTAINMENT, Budget
 from ..schema.setting import Setting
+from ..verifier.scoring import may_be_program
 from ..verifier.verifier import Verifier
-from .model_grading import MAX_CANDIDATES, MODEL_CPU_SECONDS
-from .shell import HELP
+from .connector import TOOLS, describe, offered_tools
+from .model_grading import MAX_CANDIDATES, MODEL_CPU_SECONDS, NEUTRAL_DIRECTORY
+
+_PACKAGE = Path(__file__).parents[1]
+_TITLE = re.compile(r"#[ \t]|.+\n=+[ \t]*(\n|$)")
+_CONSTANTS = {
+    "max_attainment": MAX_ATTAINMENT,
+    "min_candidates": MIN_CANDIDATES,
+    "max_candidates": MAX_CANDIDATES,
+    "max_range_factor": MAX_RANGE_FACTOR,
+    "passing_tau": PASSING_TAU,
+    "model_seconds": MODEL_CPU_SECONDS,
+    "neutral_directory": NEUTRAL_DIRECTORY,
+    "output_kb": OUTPUT_LIMIT // 1024,
+}
+_SPEAKING_MODULES = {
+    "schema": ["card", "documents", "setting", "space"],
+    "trial": ["connector", "mcp", "meter", "prompt", "shell", "state", "submissions", "trial"],
+    "verifier": ["design", "scoring", "stages"],
+}
+"""The modules whose words reach an agent: in its prompt, in a verdict or in a refusal."""
 
 
 def write_prompt(verifier: Verifier, setting: Setting, seconds: float, budget: Budget) -> str:
+    visibility, rules = verifier.visibility, setting.rules
+    tools = offered_tools(bool(visibility.browsable(rules)), rules.metered and bool(verifier.card.tools))
+    return render_prompt(verifier.challenge, verifier.tree, visibility.policy, setting, tools, seconds, budget)
+
+
+def render_prompt(
+    challenge: Challenge,
+    tree: Path,
+    source: SourceRules,
+    setting: Setting,
+    tools: Sequence[str],
+    seconds: float,
+    budget: Budget,
+) -> str:
+    """`tree` is the challenge's directory as it was fingerprinted, and `tools` are the connector's."""
+    card = challenge.card
+    task = read_text(tree / "prompt.md").strip()
     return _template().render(
-        task=read_text(verifier.tree / "prompt.md").strip(),
-        card=verifier.card,
-        parameters=json.dumps(verifier.card.parameters),
+        _CONSTANTS,
+        task=task,
+        has_title=bool(_TITLE.match(task)),
+        has_evidence=(tree / "evidence").is_dir(),
+        has_holdout=bool(challenge.inputs("holdout")),
+        probes=len(challenge.inputs("probes")),
+        card=card,
+        parameters=json.dumps(card.parameters),
+        constrained={constraint.metric for constraint in card.constraints} - {card.metric.name},
+        may_be_program=may_be_program(card),
         setting=setting,
         rules=setting.rules,
-        usage=verifier.visibility.policy.usage.strip(),
-        has_evidence=(verifier.tree / "evidence").is_dir(),
+        source=source,
+        installed=_installed(challenge.adapter),
+        tools=tools,
+        help=describe(tools),
+        caps=card.caps(budget.tier),
         minutes=seconds / 60,
-        tools=HELP,
-        max_candidates=MAX_CANDIDATES,
-        model_seconds=MODEL_CPU_SECONDS,
-        caps=verifier.card.caps(budget.tier),
         budget=budget,
-        has_source=bool(verifier.visibility.policy.include),
     )
 
 
 def fingerprint_parts(verifier: Verifier) -> dict[str, str]:
     """The verifier's parts, and what the harness itself tells every agent."""
-    return verifier.parts | {"instructions": digest(_template_text(), HELP, str((MAX_CANDIDATES, MODEL_CPU_SECONDS)))}
+    return verifier.parts | {"instructions": instructions_digest()}
+
+
+def _installed(adapter: Adapter) -> list[str]:
+    """The packages that a workspace has in every setting."""
+    names = BASE.names.union(*(member.manifest.tools.names for member in adapter.family))
+    return sorted(name for name in names if not name.startswith("sysroot"))
+
+
+@cache
+def instructions_digest() -> str:
+    paths = [_PACKAGE / package / f"{name}.py" for package, names in _SPEAKING_MODULES.items() for name in names]
+    phrases = {phrase for path in paths for phrase in _phrases(path)}
+    return digest(_template_text(), describe(TOOLS), json.dumps(_CONSTANTS), *sorted(phrases))
+
+
+def _phrases(module: Path) -> Iterator[str]:
+    """Its strings of several words. Code, comments and docstrings can change without changing what agents are told."""
+    nodes = list(ast.walk(ast.parse(module.read_bytes())))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, str)
+            and " " in node.value
+            and node not in docstrings
+        ):
+            yield node.value
 
 
 @cache

@@ -6,13 +6,14 @@ from pathlib import Path, PurePosixPath
 
 from ..sandbox.cache import digest
 from ..schema.card import Card
-from ..schema.documents import decode, parse_json
+from ..schema.documents import FENCED, decode, parse_json
 from ..schema.space import accept_design
 from ..schema.verdict import Outcome
 
-TEXT = {".c", ".cc", ".cfg", ".cpp", ".csv", ".h", ".hpp", ".ini", ".md", ".py", ".sdc", ".sh", ".sv", ".tcl"} | {
-    *(".toml", ".txt", ".v", ".yaml", ".yml")
-}
+_COMPILED = {".c", ".cc", ".cpp", ".sv", ".v"}
+_PROSE = {".md", ".txt"}
+_OTHER_TEXT = {".cfg", ".csv", ".h", ".hpp", ".ini", ".py", ".sdc", ".sh", ".tcl", ".toml", ".yaml", ".yml"}
+TEXT = _COMPILED | _PROSE | _OTHER_TEXT
 
 
 class Invalid(Exception):
@@ -73,8 +74,16 @@ class Design:
 
 def _canonical(name: str, data: bytes, card: Card, exempt: bool) -> bytes:
     suffix = PurePosixPath(name).suffix.lower()
+    if suffix in TEXT:
+        text = decode(data)
+        if suffix not in _PROSE and text.lstrip().startswith("```"):
+            raise ValueError(FENCED)
+        # One of several files, or a file of settings, may be meant to be empty.
+        if suffix in _COMPILED and card.deliverables == [name] and not text.strip():
+            raise ValueError("the file is empty")
+        return text.encode()
     if suffix != ".json":
-        return decode(data).encode() if suffix in TEXT else data
+        return data
     value = parse_json(data)
     if card.space and name == card.deliverables[0] and not exempt:
         value = accept_design(value, card.space)

@@ -118,7 +118,7 @@ def accepts(rules: Iterable[Constraint], figures: Metrics) -> bool:
     return all(_holds(rule, figures.get(rule.metric, math.nan)) for rule in rules)
 
 
-def combine(metric: Metric, workloads: Workloads, constraints: Sequence[Constraint] = ()) -> Metrics:
+def combine(metric: Metric, workloads: Workloads, constraints: Sequence[Constraint]) -> Metrics:
     """One value for each metric that all workloads have: a mean, but for a constrained one the worst."""
     combined = {}
     for name in next(iter(workloads.values())):
