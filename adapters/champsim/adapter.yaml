@@ -32,5 +32,10 @@ source:
     `ARCHEVAL_PREDICTOR=$PWD/predictor.so simulator/bin/archeval -w WARMUP -i INSTRUCTIONS NAME.trace` runs ChampSim;
     ARCHEVAL_BTB, ARCHEVAL_REPLACEMENT and ARCHEVAL_PREFETCHER name the other policies. A policy needs no rebuild of
     ChampSim. If you change ChampSim itself, its own config.sh and Makefile work here; its configuration is archeval.json.
+  example: |
+    python3 policy/compile.py --sets 512 *.cc
+    for kind in $(basename -s .cc *.cc); do export ARCHEVAL_${kind^^}=$PWD/$kind.so; done
+    python3 -c 'import struct; open("tiny.trace", "wb").write(struct.pack("<Q56x", 4096) * 9999)'
+    simulator/bin/archeval -w 1000 -i 1000 tiny.trace
   runs: 'bin/archeval'
   builds: 'compile\.py|config\.sh|\bmake\b'

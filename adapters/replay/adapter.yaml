@@ -6,8 +6,13 @@ source:
   include: ["*.py", "*.cc", "*.h"]
   browse: ["*.py", "*.cc", "*.h"]
   usage: >-
-    `python3 policy/compile.py predictor.cc` writes predictor.so, and likewise for btb.cc and replacement.cc.
-    `python3 simulator/replay.py --predictor predictor.so TRACE` replays a trace, such as one in evidence/, and
-    prints its counts. It compiles the engine from the sources beside it, so your changes take effect.
+    policy/compile.py turns predictor.cc, btb.cc or replacement.cc into a shared object; give it the task's llc_sets
+    as --sets. simulator/replay.py replays a trace, such as one in evidence/, and prints its counts. The task's other
+    parameters are its options, such as --warmup-instructions. It compiles the engine from the sources beside it, so
+    your changes take effect.
+  example: |
+    python3 policy/compile.py --sets 512 *.cc
+    python3 -c 'from events import *; write("tiny.events.xz", [Event(64, 128, 5, CONDITIONAL, 1), Event(128, 4096, 0, LOAD, 0)] * 99)'
+    for kind in $(basename -s .cc *.cc); do python3 simulator/replay.py --$kind $kind.so tiny.events.xz; done
   runs: 'replay\.py|-m\s+replay|import\s+replay'
   builds: 'compile\.py'

@@ -12,6 +12,7 @@ from pytest_archeval.guest.kit import Job, Metrics, run
 __all__ = ["build", "prepare", "simulate"]
 
 HERE = Path(__file__).parent
+SETTINGS = ("warmup_instructions", "warmup_accesses", "instructions", "accesses", "l2_sets")
 
 
 def prepare(out: Path) -> None:
@@ -21,8 +22,7 @@ def prepare(out: Path) -> None:
 
 def simulate(job: Job, workload: Path) -> Metrics:
     options = {"engine": "/prepared/replay/tools/engine.so", **libraries(job)}
-    if "instructions" in job.parameters:
-        options["instructions"] = job.parameters["instructions"]
+    options |= {name.replace("_", "-"): job.parameters[name] for name in SETTINGS if name in job.parameters}
     arguments = [f"--{name}={value}" for name, value in options.items()]
     output = run([sys.executable, HERE / "simulator/replay.py", *arguments, trace(workload, HERE / "workloads")])
     metrics: Metrics = json.loads(output)

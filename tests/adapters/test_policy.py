@@ -67,9 +67,25 @@ def test_a_vast_state_is_refused_before_it_is_allocated(submit):
     assert str(1 << 30) in verdict.detail
 
 
+def holding_constants(count):
+    """Each constant takes 13 to 15 bytes of code."""
+    hints = "".join(f"h = (h ^ {n * 0x9E3779B97F4A7C15 % 2**64}u) * pc;" for n in range(count))
+    return predictor(predict=f"uint64_t h = 0; {hints} return h >> 63;")
+
+
+def test_code_within_the_allowance_is_free_and_the_rest_counts_as_state(submit):
+    assert submit(holding_constants(500)).metrics["state_bytes"] == 1  # an empty struct takes a byte
+    assert 13 * 900 - 8192 < submit(holding_constants(900)).metrics["state_bytes"] < 15 * 900 - 8192
+
+
+def test_code_beyond_the_allowance_grants_no_storage(submit):
+    verdict = submit(holding_constants(900).replace("uint64_t h = 0;", "uint64_t h = at(2048 + 99);"))
+    assert verdict.outcome == "SIM_CRASH"
+    assert "outside its state" in verdict.log
+
+
 def test_a_table_cannot_be_written_as_code(submit):
-    hints = "".join(f"h = (h ^ {n * 0x9E3779B97F4A7C15 % 2**64}u) * pc;" for n in range(2600))
-    verdict = submit(predictor(predict=f"uint64_t h = 0; {hints} return h >> 63;"))
+    verdict = submit(holding_constants(2600))
     assert verdict.outcome == "VALIDATION_REJECT"
     assert "bytes of code" in verdict.detail
 

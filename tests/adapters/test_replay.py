@@ -68,6 +68,22 @@ def test_a_users_trace_may_be_plain_or_compressed_and_each_kind_of_branch_is_tol
         assert [metrics[f"{kind}_misses"] for kind in kinds] == [1, 2, 3, 4, 5, 6]
 
 
+def test_the_warm_up_trains_a_policy_and_is_not_counted(measure, tmp_path):
+    loop = b"".join(instruction(0x1000 + 4 * n, "jump", True) for n in range(10))
+    others = b"".join(instruction(0x2000 + 4 * n, "jump", True) for n in range(50))
+    parameters = {"warmup_instructions": 10, "instructions": 35}
+    challenge = challenge_on(tmp_path, "btb", {"a.trace": loop * 4 + others}, parameters=parameters)
+    metrics = measure(challenge, shared("direct_mapped_btb")).workloads["workloads/a.trace"]
+    # The loop's last jump leaves for the others, of which five are reached.
+    assert (metrics["instructions"], metrics["jump_misses"]) == (35, 1 + 5)
+
+
+def test_a_trace_that_ends_within_the_warm_up_is_refused(measure, tmp_path):
+    traces = {"a.trace": instruction(64, "jump") * 9}
+    with pytest.raises(BadInput, match="ends before the warm-up"):
+        measure(challenge_on(tmp_path, TEMPLATE, traces, parameters={"warmup_instructions": 10}))
+
+
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [

@@ -19,7 +19,7 @@ def build(job: Job) -> Metrics:
         raise BuildFail(str(error)) from None
     except RuleError as error:
         raise Reject(str(error)) from None
-    return {"state_bytes": sum(sizes)}
+    return {"state_bytes": sum(size.state for size in sizes)}
 
 
 def libraries(job: Job) -> dict[str, Path]:

@@ -1,15 +1,23 @@
 // Write-back, non-inclusive caches without timing.
 #pragma once
+#include <stdlib.h>
+
 #include "host.h"
 
 // A private cache with true LRU. Each set is ordered from the most recently used line to the least.
-template <uint32_t NUM_SETS, uint32_t NUM_WAYS>
+template <uint32_t NUM_WAYS>
 struct PrivateCache {
-  Line sets[NUM_SETS][NUM_WAYS];
+  Line (*sets)[NUM_WAYS];
+  uint32_t num_sets;
+
+  void allocate(uint32_t count) {
+    sets = static_cast<decltype(sets)>(calloc(count, sizeof *sets));
+    num_sets = count;
+  }
 
   // Returns whether the line was there. If not, `evicted` is the line that it replaced.
   bool access(uint64_t address, bool write, Line& evicted) {
-    Line* set = sets[address / LINE_BYTES % NUM_SETS];
+    Line* set = sets[address / LINE_BYTES % num_sets];
     uint32_t way = 0;
     while (way < NUM_WAYS - 1 && set[way].address != address) way++;
     Line found = set[way];

@@ -11,12 +11,23 @@ namespace {
 struct Counts {
   uint64_t instructions;
   uint64_t events[WRITEBACK + 1], misses[WRITEBACK + 1];
-} counts;
+};
+
+// The counts since the start of the trace, and as they stood when the warm-up ended.
+struct Progress {
+  Counts counts, warmup;
+  bool warm, done;
+} progress;
+Counts& counts = progress.counts;
+
+// The warm-up lasts until it has reached both of its lengths, and the replay until it has reached either of its own.
+struct Settings {
+  uint64_t warmup_instructions, warmup_accesses, instructions, accesses, l2_sets;
+} settings;
 
 archeval::Policy predictor, btb;
 LastLevelCache llc;
 FILE* event_log;
-uint64_t most_instructions;
 
 // An absent predictor or BTB is a perfect one.
 bool predicted(const Event& event) {
@@ -28,6 +39,17 @@ bool predicted(const Event& event) {
   return branch.taken ? taken && target == branch.target : !taken;
 }
 
+uint64_t accesses(const Counts& counted) { return counted.events[LOAD] + counted.events[STORE]; }
+
+void advance() {
+  if (!progress.warm) {
+    progress.warmup = counts;
+    progress.warm = counts.instructions >= settings.warmup_instructions && accesses(counts) >= settings.warmup_accesses;
+  }
+  progress.done = progress.warm && (counts.instructions - progress.warmup.instructions >= settings.instructions ||
+                                    accesses(counts) - accesses(progress.warmup) >= settings.accesses);
+}
+
 void replay(const Event& event) {
   counts.instructions += event.instructions;
   counts.events[event.what]++;
@@ -35,6 +57,7 @@ void replay(const Event& event) {
   if (event.what < NOTHING) counts.misses[event.what] += !predicted(event);
   if (event.what > NOTHING && llc.policy)
     counts.misses[event.what] += !llc.access(event.pc, event.address, static_cast<Type>(event.what - LOAD));
+  advance();
 }
 
 Core<replay> core;
@@ -43,22 +66,23 @@ uint32_t known_sites;
 
 }  // namespace
 
-EXPORT Counts* start(const char* predictor_path, const char* btb_path, const char* replacement_path,
-                     const char* log_path, uint64_t instructions) {
+EXPORT Progress* start(const char* predictor_path, const char* btb_path, const char* replacement_path,
+                       const char* log_path, const Settings* chosen) {
+  settings = *chosen;
   predictor.load(predictor_path);
   btb.load(btb_path);
   llc.policy.load(replacement_path);
   llc.sets = static_cast<LastLevelCache::Set*>(calloc(llc.policy.sets, sizeof *llc.sets));
   if (log_path && !(event_log = fopen(log_path, "w"))) archeval::fail("The file of events cannot be written.");
-  core.with_caches = llc.policy || event_log;
-  most_instructions = instructions;
-  return &counts;
+  if (llc.policy || event_log) core.add_caches(settings.l2_sets);
+  advance();
+  return &progress;
 }
 
 // Each feed function takes whole records, and returns the number of bytes that it used.
 EXPORT size_t feed_instructions(const char* data, size_t size) {
   size_t used = 0;
-  for (Instruction next; size - used >= sizeof next && counts.instructions < most_instructions; used += sizeof next) {
+  for (Instruction next; size - used >= sizeof next && !progress.done; used += sizeof next) {
     memcpy(&next, data + used, sizeof next);
     if (next.is_branch > 1 || next.taken > 1) archeval::fail("The trace is not in ChampSim's format.");
     core.execute(next);
@@ -69,7 +93,7 @@ EXPORT size_t feed_instructions(const char* data, size_t size) {
 // The format is described in events.py.
 EXPORT size_t feed_events(const char* data, size_t size) {
   size_t used = 0;
-  while (counts.instructions < most_instructions) {
+  while (!progress.done) {
     size_t at = used;
     auto take = [&](auto& value) {
       if (size - at < sizeof value) return false;
@@ -96,6 +120,6 @@ EXPORT size_t feed_events(const char* data, size_t size) {
 }
 
 EXPORT void finish() {
-  replay({0, 0, core.branch.instructions, NOTHING, 0});
+  if (!progress.done) replay({0, 0, core.branch.instructions, NOTHING, 0});
   if (event_log) fclose(event_log);
 }

@@ -31,11 +31,17 @@ inline What kind_of(const Instruction& instruction) {
 // Finds the branches, and the accesses that get past the private caches.
 template <void (&emit)(const Event&)>
 struct Core {
-  PrivateCache<64, 8> l1i;
-  PrivateCache<64, 12> l1d;
-  PrivateCache<1024, 8> l2;
+  PrivateCache<8> l1i, l2;
+  PrivateCache<12> l1d;
   Event branch{0, 0, 0, NOTHING, 0};  // held until the next instruction shows its target
   bool with_caches;
+
+  void add_caches(uint32_t l2_sets) {
+    l1i.allocate(64);
+    l1d.allocate(64);
+    l2.allocate(l2_sets);
+    with_caches = true;
+  }
 
   void execute(const Instruction& instruction) {
     if (branch.what != NOTHING) {

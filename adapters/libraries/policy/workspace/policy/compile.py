@@ -15,11 +15,13 @@ import sys
 import tempfile
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 KINDS = ("predictor", "btb", "replacement", "prefetcher")
 STACK_BYTES = 1536
 SCRATCH_BYTES = 2048
+FREE_CODE_BYTES = 8 * 1024
 MOST_CODE_BYTES = 32 * 1024
 MOST_STATE_BYTES = 4 * 1024 * 1024
 # Without -fno-finite-loops an endless loop would be optimised away. Jump tables would count as state.
@@ -36,6 +38,16 @@ class CompileError(Exception):
 
 class RuleError(Exception):
     """The source compiles, but breaks a rule in policy.h."""
+
+
+class Size(NamedTuple):
+    storage: int
+    code: int
+
+    @property
+    def state(self) -> int:
+        """What counts against the budget. Code can hold a table, so only an allowance of it is free."""
+        return self.storage + max(0, self.code - FREE_CODE_BYTES)
 
 
 def tool(scratch: Path, *argv: str | Path) -> str:
@@ -83,11 +95,11 @@ def link_module(scratch: Path, source: Path, sets: int) -> None:
     zig(scratch, "wasm-ld", *layout, *exports, "--strip-all", "a.o", "-o", "module.wasm")
 
 
-def state_bytes(scratch: Path) -> int:
-    """Check the module and measure its state.
+def measure(scratch: Path) -> Size:
+    """Check the module and measure it.
 
     A policy can put text of its own into these listings. That gains it nothing: it can only add to the code size, and
-    the runtime grants exactly the state that is counted here.
+    the runtime grants exactly the storage that is counted here.
     """
     sections = re.findall(
         r"(\w+) start=\w+ end=\w+ \(size=(0x[0-9a-f]+)\)", tool(scratch, "wasm-objdump", "-h", "module.wasm")
@@ -101,24 +113,25 @@ def state_bytes(scratch: Path) -> int:
     ends = re.findall(
         r"<__data_end> - init i32=(\d+)", tool(scratch, "wasm-objdump", "-x", "-j", "Global", "module.wasm")
     )
-    return check_state(max([SCRATCH_BYTES, *map(int, ends)]) - SCRATCH_BYTES)
+    return Size(check_state(max([SCRATCH_BYTES, *map(int, ends)]) - SCRATCH_BYTES), code)
 
 
-def compile_policy(source: Path, library: Path, sets: int) -> int:
-    """Write `library`, and return the bytes of state."""
+def compile_policy(source: Path, library: Path, sets: int) -> Size:
+    """Write `library`, and return the policy's size."""
     if source.stem not in KINDS:
         raise RuleError(f"{source.name} is not one of {', '.join(f'{kind}.cc' for kind in KINDS)}.")
     with tempfile.TemporaryDirectory() as directory:
         scratch = Path(directory)
         link_module(scratch, source, sets)
-        state = state_bytes(scratch)
+        size = measure(scratch)
         # These features would give the policy tables and segments that it can change.
         features = ["--disable-bulk-memory", "--disable-reference-types", "--disable-simd"]
         tool(scratch, "wasm2c", *features, "--no-debug-names", "-n", "policy", "module.wasm", "-o", "module.c")
         wabt = Path(shutil.which("wasm2c") or "").resolve().parents[1]
-        sizes = defines(STACK_BYTES=STACK_BYTES, SCRATCH_BYTES=SCRATCH_BYTES, STATE_BYTES=state, POLICY_SETS=sets)
+        sizes = defines(STACK_BYTES=STACK_BYTES, SCRATCH_BYTES=SCRATCH_BYTES, STATE_BYTES=size.storage)
+        sizes += defines(POLICY_SETS=sets)
         shared_object(HERE / "runtime.c", library, *RUNTIME_FLAGS, *sizes, f"-I{scratch}", f"-I{wabt}/include")
-    return state
+    return size
 
 
 if __name__ == "__main__":
@@ -128,6 +141,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     try:
         for path in options.sources:
-            print(f"{path}: {compile_policy(path, path.with_suffix('.so'), options.sets)} bytes of state")
+            found = compile_policy(path, path.with_suffix(".so"), options.sets)
+            print(f"{path}: {found.state} bytes of state")
+            print(f"Its code takes {found.code} bytes. Those beyond {FREE_CODE_BYTES} count as state.")
     except (CompileError, RuleError) as error:
         sys.exit(str(error))

@@ -27,7 +27,8 @@
 // State. Every byte of static storage counts against the budget: the instance with its padding, globals, static
 // variables and constant tables. A bool takes a byte, so pack small fields with Packed below.
 // Stack. A call has 1,536 bytes, which are erased when it returns.
-// Logic. The compiled code may take 32 KiB.
+// Logic. The first 8 KiB of compiled code are free. Each further byte counts as state, and 32 KiB are the limit. The
+// compiler inlines and unrolls: [[gnu::noinline]] and `#pragma nounroll` keep the code small.
 // There is no heap, no I/O and no library to link. Headers such as <array>, <algorithm> and <bit> work.
 // An access outside the state and the stack, or a division by zero, ends the simulation.
 //
