@@ -157,3 +157,15 @@ def test_a_range_is_a_hit_only_if_its_ends_are_within_a_factor_of_three(bounds, 
     prediction = Prediction(predicted=1, range=bounds)
     assert json.loads(prediction.model_dump_json())["range_factor"] == pytest.approx(factor)
     assert prediction.covers(1) is hit
+
+
+@pytest.mark.parametrize(
+    ("widths", "cause"),
+    [((1, 3, 5, 64), "p64: the probe is not valid: VALIDATION_REJECT: area"), ((1, 3), "τ needs 3 probes that differ")],
+)
+def test_broken_probes_are_an_error_before_the_agent_starts(project, widths, cause):
+    project.challenge(files={f"probes/p{width}/design.json": f'{{"width": {width}}}' for width in widths})
+    project.agent("open(f'began-{trial.setting}', 'x').close()")
+    run = project.run("--agent=mine", "--setting=L2,L3")
+    assert [path.name for path in project.path.glob("began-*")] == ["began-L2"]
+    assert run.results[1]["outcome"] == "ERROR" and cause in run.results[1]["detail"]

@@ -85,6 +85,37 @@ ROOMY = {"submissions": 3, "attempts": 9, "cpu_seconds": 5}
 SPACE = {"width": {"min": 0, "max": 64}}
 
 
+@pytest.mark.parametrize(("setting", "verdicts"), [("L1", 9), ("L2", 2), ("L3", 2)])
+def test_without_feedback_rejections_by_a_measured_constraint_have_their_own_cap(project, setting, verdicts):
+    project.challenge(limits=ROOMY)
+    body = """
+        trial.write("design.json", '{"width": 32}')
+        trial.run("for i in $(seq 12); do connector submit & done; wait")
+    """
+    run = project.play(body, setting)
+    assert len(run.result["submissions"]) == verdicts
+    assert ("rejections by measured constraints" in run.result["ending"]) == (setting != "L1")
+
+
+def test_static_rejections_and_crashes_of_a_json_design_do_not_count_as_rejections(project):
+    project.challenge(limits=ROOMY | {"rejections": 3}, space=SPACE)
+    run = project.play("for width in (99, 99, 99, 0, 0, 32, 32, 8): submit(width)", "L2")
+    assert (len(run.result["submissions"]), run.result["score"]) == (8, 2)
+
+
+def test_what_the_simulator_itself_refuses_counts_as_a_rejection(project):
+    project.challenge(limits=ROOMY)
+    project.play("submit('wide'); assert not trial.over; submit('wide'); assert trial.over", "L2")
+
+
+@pytest.mark.parametrize(("constraints", "over"), [([{"metric": "area", "max": 160}], True), ([], False)])
+def test_a_program_cannot_report_on_a_measured_constraint_by_crashing(project, constraints, over):
+    files = {f"{directory}/policy.txt": "" for directory in ("starter", "baseline", "reference")}
+    deliverables = ["design.json", "policy.txt"]
+    project.challenge(files=files, limits=ROOMY, deliverables=deliverables, constraints=constraints)
+    project.play(f"assert submit(0).outcome == submit(0).outcome == 'SIM_CRASH'; assert trial.over is {over}", "L3")
+
+
 def test_a_constrained_metric_shows_its_worst_workload_and_only_l1_shows_each(project):
     simulate = SIMULATE.replace('10 * design["width"]', 'workload["work"] / 100')
     project.challenge(files={"simulate.py": simulate, "holdout/c.json": '{"work": 80}'})

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ..schema.assessment import Behaviour
+from ..schema.predictions import MODELING_FILES
 from ..schema.result import Result
 from ..schema.verdict import Outcome
-from ..trial.workspace import MODELING_FILES
 from .modeling import forecast, owes_model, passes
 
 NOT_JUDGED = "not judged"

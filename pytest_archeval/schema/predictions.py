@@ -7,6 +7,9 @@ from pydantic import AfterValidator, Field, computed_field
 
 from .verdict import Record
 
+MODELING_FILES = ["analysis.md", "design.md", "prediction.json", "model.py"]
+CANDIDATES = "candidates"
+"""The directory that is frozen with them."""
 MIN_CANDIDATES = 3
 """The fewest designs that have a τ."""
 PASSING_TAU = 0.6

@@ -4,14 +4,20 @@ import json
 
 from ..sandbox.cache import digest
 from ..schema.result import Result, TrialKey
+from ..schema.setting import Setting
 from ..schema.verdict import Outcome, Verdict
 from ..store.directories import TrialDirectory
 from ..verifier.identity import is_starter
 from ..verifier.verifier import Verifier
-from .model_grading import grade_model
+from .model_grading import check_probes, grade_model
 from .prompt import fingerprint_parts
 from .state import TrialState
 from .submissions import Submissions
+
+
+def prepare_conclusion(verifier: Verifier, setting: Setting) -> None:
+    """Before the agent starts: find what is wrong with the challenge while that costs nothing. Raises BadInput."""
+    check_probes(verifier, setting)
 
 
 def conclude(

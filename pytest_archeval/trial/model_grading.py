@@ -13,14 +13,14 @@ from ..sandbox.client import Done, File
 from ..schema.card import Card
 from ..schema.documents import parse_json, problems
 from ..schema.errors import BadInput
-from ..schema.predictions import MIN_CANDIDATES, Candidate, Modeling, Prediction
+from ..schema.predictions import CANDIDATES, MIN_CANDIDATES, MODELING_FILES, Candidate, Modeling, Prediction
 from ..schema.setting import Setting
 from ..verifier.cores import core
 from ..verifier.design import Design, Invalid
 from ..verifier.identity import identity, normalised
 from ..verifier.scoring import kendall_tau
 from ..verifier.verifier import Verifier
-from .workspace import CANDIDATES, MODELING_FILES, Workspace
+from .workspace import Workspace
 
 MAX_CANDIDATES = 12
 MODEL_CPU_SECONDS = 20

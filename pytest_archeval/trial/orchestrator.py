@@ -9,7 +9,7 @@ from ..store.atif import save_trajectory
 from ..store.directories import TrialDirectory
 from ..verifier.configuration import check_configuration
 from ..verifier.verifier import Verifier
-from .conclusion import conclude
+from .conclusion import conclude, prepare_conclusion
 from .connector import Connector
 from .monitor import Monitor
 from .prompt import write_prompt
@@ -26,13 +26,17 @@ def run_trial(
 ) -> Result:
     """Returns the stored result. Raises Fault for what is not the agent's doing."""
     check_configuration(verifier, key.setting, workspace.sandbox)
+    prepare_conclusion(verifier, key.setting)
     started = datetime.now(UTC).isoformat(timespec="seconds")
     state = TrialState(budget, verifier.card.minutes(budget.tier))
     with verifier.evaluator.in_use(), Monitor(directory, workspace) as monitor:
         submissions = Submissions(workspace, verifier, monitor, state)
         connector = Connector(submissions, verifier.visibility.browsable(key.setting.rules), monitor, state)
         serve_shell(workspace.sandbox, connector)
-        prompt = write_prompt(verifier, key.setting, state.seconds, budget)
+        source, tools = verifier.visibility.policy, connector.tools
+        prompt = write_prompt(
+            verifier.challenge, verifier.tree, source, key.setting, tools, state.seconds, budget
+        )
         monitor.record(Prompt(text=prompt))
         trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, state)
         try:

@@ -20,7 +20,7 @@ from ..schema.result import MAX_ATTAINMENT, Budget
 from ..schema.setting import Setting
 from ..verifier.scoring import may_be_program
 from ..verifier.verifier import Verifier
-from .connector import TOOLS, describe, offered_tools
+from .connector import TOOLS, describe
 from .model_grading import MAX_CANDIDATES, MODEL_CPU_SECONDS, NEUTRAL_DIRECTORY
 
 _PACKAGE = Path(__file__).parents[1]
@@ -43,13 +43,7 @@ _SPEAKING_MODULES = {
 """The modules whose words reach an agent: in its prompt, in a verdict or in a refusal."""
 
 
-def write_prompt(verifier: Verifier, setting: Setting, seconds: float, budget: Budget) -> str:
-    visibility, rules = verifier.visibility, setting.rules
-    tools = offered_tools(bool(visibility.browsable(rules)), rules.metered and bool(verifier.card.tools))
-    return render_prompt(verifier.challenge, verifier.tree, visibility.policy, setting, tools, seconds, budget)
-
-
-def render_prompt(
+def write_prompt(
     challenge: Challenge,
     tree: Path,
     source: SourceRules,

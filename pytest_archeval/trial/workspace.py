@@ -10,13 +10,12 @@ from typing import Self
 from ..sandbox.backend import ENVIRONMENT
 from ..sandbox.client import Done, File, Sandbox, Snapshot
 from ..schema.errors import BadInput, Fault
+from ..schema.predictions import CANDIDATES, MODELING_FILES
 from ..schema.setting import Setting
 from ..store.names import is_storable
 from ..verifier.verifier import Verifier
 from ..verifier.visibility import SOURCE_MOUNT
 
-MODELING_FILES = ["analysis.md", "design.md", "prediction.json", "model.py"]
-CANDIDATES = "candidates"
 MAX_EXTRA_FILES = 256
 MAX_EXTRA_BYTES = 16 << 20
 MAX_HISTORY_FILE = 1 << 20

@@ -14,10 +14,10 @@ from ..schema.challenge import Challenge
 from ..schema.errors import BadInput
 from ..schema.verdict import Evaluation
 from . import fingerprint
-from .design import Design, GateFailed, Invalid
+from .design import Design, Invalid
 from .evaluator import Evaluator
 from .records import BaselineRecord, load_record
-from .scoring import accepts, reward, score
+from .scoring import failed_evaluation, scored_evaluation
 from .simulator import Simulator
 from .visibility import Visibility
 
@@ -108,23 +108,11 @@ class Verifier:
         self.evaluator.close()
 
     def _scored(self, design: Design, split: Split, cached: bool, exempt: bool) -> Evaluation:
-        card, baseline = self.card, self.baseline(split)
+        baseline = self.baseline(split)
         try:
-            measured = self._measure(design, split, cached, exempt)
-            ratio = None if card.metric.graded else score(card.metric, measured.workloads, baseline.workloads)
-            figures = {"score": ratio, "reward": reward(card, measured.workloads)}
+            return scored_evaluation(self.card, self._measure(design, split, cached, exempt), baseline.workloads)
         except Invalid as failure:
-            return Evaluation(
-                outcome=failure.outcome,
-                detail=failure.detail,
-                log=failure.log,
-                reward=0 if card.rewarded else None,
-                accepted=False if card.acceptance else None,
-                gate=failure.gate if isinstance(failure, GateFailed) else None,
-            )
-        known = measured.metrics | {name: value for name, value in figures.items() if value is not None}
-        accepted = accepts(card.acceptance, known) if card.acceptance else None
-        return measured.model_copy(update=figures | {"accepted": accepted})
+            return failed_evaluation(self.card, failure)
 
     def _measure(self, design: Design, split: Split, cached: bool, exempt: bool) -> Evaluation:
         """Each valid design is measured once for each version of the challenge, across all workers."""
