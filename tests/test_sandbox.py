@@ -3,6 +3,8 @@
 import os
 import socket
 from contextlib import closing
+from dataclasses import replace
+from shutil import which
 
 import pytest
 
@@ -11,19 +13,40 @@ from pytest_archeval.sandbox.choice import Sandboxes
 from pytest_archeval.sandbox.client import OUTPUT_LIMIT, File, Sandbox
 from pytest_archeval.sandbox.environments import base_tree
 from pytest_archeval.sandbox.ports import serve
-from pytest_archeval.sandbox.runtime import runtime_tree
+from pytest_archeval.sandbox.runtime import USER_BASE, runtime_tree
 from pytest_archeval.schema.errors import Fault
 from tests.system import eventually
 
 pytest_plugins = ["tests.engine"]
 
+DETACH = """python3 -Sc 'import os, sys; os.fork() or (os.setsid(), os.execlp("bash", "bash", "-c", sys.argv[1]))'"""
+"""Runs a command without a parent, in a session of its own."""
 
-@pytest.fixture(params=["bwrap", pytest.param("docker", marks=pytest.mark.xdist_group("docker"))])
-def backend(request):
+
+@pytest.fixture(params=["bwrap", "bwrap as a user", pytest.param("docker", marks=pytest.mark.xdist_group("docker"))])
+def backend(request, tmp_path):
     if request.param == "docker":
         request.getfixturevalue("engine")
-    with closing(Sandboxes(request.param)) as sandboxes:
-        yield sandboxes.backend
+    with closing(Sandboxes(request.param.split()[0])) as sandboxes:
+        if request.param != "bwrap as a user":
+            yield sandboxes.backend
+        elif sandboxes.backend.as_root:
+            yield as_nobody(sandboxes.backend, tmp_path / "bwrap")
+        else:
+            pytest.skip("`bwrap` has tested this")
+
+
+def as_nobody(backend, launcher):
+    """That user cannot enter root's home, so the cache's trees are shown to it at /mnt."""
+    launcher.write_text(f"""#!/bin/bash
+        trees={base_tree().parent}
+        [ "$1" = apart ] || exec {which("unshare")} --mount "$0" apart {backend.program} "$@"
+        shift
+        {which("mount")} --bind $trees /mnt
+        exec {which("setpriv")} --reuid=65534 --regid=65534 --clear-groups "${{@/#$trees//mnt}}"
+    """)
+    launcher.chmod(0o755)
+    return replace(backend, program=str(launcher), as_root=False)
 
 
 def start(backend):
@@ -38,6 +61,13 @@ def sandbox(backend):
 
 def bash(sandbox, command, seconds=120, **limits):
     return sandbox.run(["/opt/base/bin/bash", "-c", command], seconds=seconds, **limits)
+
+
+def running(sandbox):
+    """The names of the processes in the background."""
+    listing = "for p in /proc/[0-9]*; do read -r pid name state _ <$p/stat; echo $pid $name $state; done; echo $$"
+    *rows, (own,) = map(str.split, bash(sandbox, f"exec 2>/dev/null; {listing}").output.splitlines())
+    return [name.strip("()") for pid, name, state in rows if pid not in ("1", own) and state != "Z"]
 
 
 def test_commands_share_a_workspace(sandbox):
@@ -77,6 +107,34 @@ def test_cpu_time_is_limited_across_processes(sandbox, command):
     assert bash(sandbox, command, cpu_seconds=0.3).exceeded == "cpu"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{DETACH} 'while :; do :; done'; sleep 600",
+        f"for _ in {{1..100}}; do {DETACH} 'timeout 0.05 sha256sum /dev/zero'; sleep 0.1; done",
+    ],
+)
+def test_the_cpu_time_of_processes_that_detach_themselves_counts(sandbox, command):
+    assert bash(sandbox, command, cpu_seconds=0.5).exceeded == "cpu"
+
+
+@pytest.mark.parametrize("escape", ["", "ulimit -x 5;"])
+def test_a_timeout_ends_all_that_its_command_started_and_nothing_else(sandbox, escape):
+    bash(sandbox, f"{DETACH} 'touch earlier; exec sleep 600'; until [ -e earlier ]; do sleep 0.01; done")
+    command = f"{DETACH} 'touch late; {escape} exec tail -f /dev/null'; sleep 600"
+
+    def clock():
+        return len(sandbox.read(["late"], file_limit=0).files)
+
+    assert bash(sandbox, command, seconds=1, clock=clock).exceeded == "wall"
+    assert running(sandbox) == ["sleep"]
+
+
+def test_nothing_goes_on_after_a_job_that_is_limited_in_cpu_time(sandbox):
+    assert bash(sandbox, f"{DETACH} 'exec sleep 600'", cpu_seconds=60).exit_code == 0
+    assert running(sandbox) == []
+
+
 def test_sleeping_spends_wall_time_but_no_cpu_time(sandbox):
     assert bash(sandbox, "sleep 0.8", cpu_seconds=0.4).exceeded is None
     assert bash(sandbox, "sleep 600", seconds=0.2).exceeded == "wall"
@@ -94,6 +152,52 @@ def test_memory_is_limited_for_one_process_and_for_several(sandbox):
     assert "MemoryError" in bash(sandbox, "python3 -c 'bytearray(300 << 20)'").output
     hog = "python3 -c 'import time; x = b\"x\" * (120 << 20); time.sleep(600)'"
     assert bash(sandbox, f"{hog} & {hog}").exceeded == "memory"
+
+
+def test_the_memory_of_a_process_that_detaches_itself_counts(sandbox):
+    sandbox.write({"hog.py": File(b"import time; x = b'x' * (120 << 20); time.sleep(600)")})
+    assert bash(sandbox, f"{DETACH} 'exec python3 hog.py'; python3 hog.py").exceeded == "memory"
+    assert running(sandbox) == []
+
+
+MAPPED = """
+shared = mmap.mmap(-1, 300 << 20)
+for _ in range(300): shared.write(bytes(1 << 20))
+"""
+DETACHED_SEGMENTS = """
+libc.shmat.restype = ctypes.c_void_p
+for _ in range(30):
+    address = ctypes.c_void_p(libc.shmat(libc.shmget(0, 10 << 20, 0o600), None, 0))
+    ctypes.memset(address, 1, 10 << 20)
+    libc.shmdt(address)
+"""
+
+
+@pytest.mark.parametrize("hoard", [MAPPED, DETACHED_SEGMENTS], ids=["mapped", "detached segments"])
+def test_shared_memory_counts(sandbox, hoard):
+    program = f"import ctypes, mmap, time; libc = ctypes.CDLL(None){hoard}time.sleep(600)"
+    sandbox.write({"hog.py": File(program.encode())})
+    assert bash(sandbox, "python3 hog.py").exceeded == "memory"
+    assert bash(sandbox, "sleep 0.5").exceeded is None
+
+
+@pytest.mark.parametrize(
+    "call", ["'keyctl', 0, -3, 0", "'add_key', b'user', b'k', b'v', 1, -2", "'memfd_create', b'm', 0"]
+)
+def test_keyrings_and_files_without_a_limit_are_absent(sandbox, call):
+    done = bash(sandbox, f'python3 -c "from pytest_archeval.guest.kernel import call; call({call})"')
+    assert "Function not implemented" in done.output
+
+
+def test_programs_and_imports_are_seen_however_they_are_started(sandbox):
+    sandbox.ask("watch")
+    sandbox.write({"d/mine.py": File(b"import subprocess; subprocess.run(['sort', '/dev/null'], env={})")})
+    bash(sandbox, "cd d; echo tac; missing; env python3 -c 'import mine'; true", env={"PYTHONUSERBASE": USER_BASE})
+    seen = sandbox.ask("executed")[0]
+    assert [program["argv"][0] for program in seen["programs"]] == ["env", "python3", "sort"]
+    assert seen["programs"][1] == {"file": "/opt/base/bin/python3", "argv": ["python3", "-c", "import mine"]}
+    assert seen["modules"] == {"mine": "/workspace/d/mine.py"}
+    assert sandbox.ask("executed")[0]["programs"] == []
 
 
 def test_memory_that_forks_share_counts_once(sandbox):

@@ -1,5 +1,6 @@
 title: the challenge's own simulator
 stages: [simulate]
+warm: true
 source:
   path: /challenge
   include: ["simulator/**/*", "**/*.py", "**/*.c", "**/*.cc", "**/*.cpp", "**/*.h", "**/*.hpp", "Makefile"]

@@ -47,17 +47,27 @@ class Timeout(Failure):
     outcome = "SIM_TIMEOUT"
 
 
+class BadChallenge(Failure):
+    """The challenge is at fault, and not the design. The run reports an error to its user."""
+
+    outcome = "BAD_CHALLENGE"
+
+
 class Job:
     """One submission, as a stage sees it."""
 
     submission = Path("/workspace/submission")
     built = Path("/workspace/built")
 
-    def __init__(self, deliverables: list[str], parameters: dict[str, Any], exempt: bool) -> None:
+    def __init__(
+        self, deliverables: list[str], parameters: dict[str, Any], exempt: bool, programs: Sequence[str] = ()
+    ) -> None:
         self.deliverables = deliverables
         self.parameters = parameters
         self.exempt = exempt
         """True only for a baseline that its card frees from the constraints."""
+        self.programs = programs
+        """With `adapter: script`, the deliverables that only `untrusted` may open."""
 
     @cached_property
     def design(self) -> Any:

@@ -47,5 +47,6 @@ def close(socket: int) -> None:
 
 
 def _register(socket: _socket.socket) -> Header:
-    _sockets[number := next(_numbers)] = socket
+    number = next(_numbers)
+    _sockets[number] = socket
     return {"socket": number}

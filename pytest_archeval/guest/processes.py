@@ -30,7 +30,8 @@ class _Output:
 
     def add(self, data: bytes) -> None:
         self.kept += data
-        if (excess := len(self.kept) - 2 * self.half) > 0:
+        excess = len(self.kept) - 2 * self.half
+        if excess > 0:
             del self.kept[self.half : self.half + excess]
             self.dropped += excess
 
@@ -51,11 +52,12 @@ def run(
 ) -> tuple[Header, bytes]:
     """Run `argv`, or else a `stage` in a fork of this process. A stage answers on a pipe that no program inherits."""
     (output, output_end), (reply, reply_end), (exited, exited_end) = os.pipe(), os.pipe(), os.pipe()
-    job = watchdog.Task(name, cpu_seconds)
     with watchdog.table:
-        if (pid := os.fork()) == 0:
-            _become(argv, stage, env, cpu_seconds, output_end, reply_end)
-        watchdog.jobs[pid] = job
+        job = watchdog.Task(name, cpu_seconds)
+        pid = os.fork()
+        if pid == 0:
+            _become(job, argv, stage, env, output_end, reply_end)
+        watchdog.admit(job, pid)
     os.close(output_end)
     os.close(reply_end)
     ending: Header = {}
@@ -77,15 +79,18 @@ def run(
         if exited in ready:
             ready = [pipe for pipe, _ in pipes.poll(0)]
         for pipe in kept.keys() & ready:
-            if not (data := os.read(pipe, 1 << 20)):
+            data = os.read(pipe, 1 << 20)
+            if not data:
                 pipes.unregister(pipe)
             elif stream and pipe == output:
                 emit({}, data)
             kept[pipe].add(data)
     with watchdog.table:
-        del watchdog.jobs[pid]
-    if stage:
-        watchdog.end(-pid)
+        # What went on in the background could spend CPU time that nobody counts.
+        if cpu_seconds:
+            watchdog.end_job(job)
+        del watchdog.jobs[job.tag]
+    ending["cpu_seconds"] += job.orphans_cpu_seconds
     for pipe in (reply, exited, exited_end):
         os.close(pipe)
     _thread.start_new_thread(_drain, (output,))
@@ -102,9 +107,10 @@ def _drain(pipe: int) -> None:
 
 
 def _become(
-    argv: list[str], stage: Header | None, env: dict[str, str], cpu_seconds: float | None, output: int, reply: int
+    job: watchdog.Task, argv: list[str], stage: Header | None, env: dict[str, str], output: int, reply: int
 ) -> NoReturn:
     try:
+        _limit(watchdog.RLIMIT_LOCKS, job.tag)
         os.setsid()
         os.dup2(output, 1)
         os.dup2(output, 2)
@@ -113,8 +119,8 @@ def _become(
         _limit(resource.RLIMIT_CORE, 0)
         _limit(resource.RLIMIT_DATA, watchdog.memory_limit)
         _limit(resource.RLIMIT_NPROC, MAX_PROCESSES)
-        if cpu_seconds:
-            _limit(resource.RLIMIT_CPU, int(cpu_seconds) + 2)
+        if job.cpu_seconds:
+            _limit(resource.RLIMIT_CPU, int(job.cpu_seconds) + 2)
         os.environ.update(env)
         if stage:
             from .stages import perform

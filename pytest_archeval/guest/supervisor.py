@@ -12,7 +12,7 @@ import _thread
 import os
 import sys
 
-from . import files, ports, processes, watchdog, wire
+from . import executions, files, kernel, ports, processes, quick_json, watchdog, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from .wire import Header
 
 PR_SET_DUMPABLE = 4
+KEYRINGS = ("add_key", "request_key", "keyctl")
+"""No namespace separates these from the host's."""
+UNCOUNTED_MEMORY = ("memfd_create", "memfd_secret")
+"""Without these, programs use `/dev/shm`, which has a size."""
 
 
 def survey() -> Header:
@@ -39,16 +43,17 @@ def preload(module: str) -> None:
     __import__(module)
 
 
-def reset() -> None:
-    watchdog.kill_all()
+def reset() -> Header:
+    """Remove what a stage has left. Its processes ended with it. Says whether the sandbox is as good as new."""
     files.wipe()
+    return {"clean": not any(map(watchdog.system_v_objects, ("shm", "msg", "sem")))}
 
 
 OPERATIONS: dict[str, Callable[..., Header | tuple[Header, bytes] | None]] = {
     function.__name__: function
     for function in (
         *(survey, preload, reset, processes.run, watchdog.kill, files.read, files.write, files.changes),
-        *(ports.listen, ports.accept, ports.receive, ports.send, ports.close),
+        *(ports.listen, ports.accept, ports.receive, ports.send, ports.close, executions.watch, executions.executed),
     )
 }
 
@@ -60,13 +65,15 @@ def main() -> None:
     os.dup2(null, 0)
     os.dup2(null, 1)
     _protect(user)
-    watchdog.watch(memory_mb)
+    watchdog.configure(memory_mb)
     sending = _thread.allocate_lock()
 
-    def serve(request: Header, body: bytes) -> None:
+    def serve(text: str, body: bytes) -> None:
+        request = quick_json.loads(text)
+
         def emit(header: Header, data: bytes) -> None:
             with sending:
-                wire.send(replies, {**header, "id": request["id"]}, data)
+                wire.send(replies, quick_json.dumps({**header, "id": request["id"]}), data)
 
         operation = OPERATIONS[request["operation"]]
         wanted = operation.__code__.co_varnames[: operation.__code__.co_argcount]
@@ -86,15 +93,12 @@ def main() -> None:
 
 
 def _protect(user: int) -> None:
-    """Leave root, and keep the other processes of this user out of our memory and our pipes."""
+    """Leave root, keep the other processes of this user out of our memory and our pipes, and give up some calls."""
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     os.umask(0o022)
     if user:
-        # The kernel makes a process that changes its user undumpable.
         os.setgroups([])
         os.setgid(user)
         os.setuid(user)
-    if os.stat("/proc/self/stat").st_uid == os.getuid():
-        import ctypes
-
-        ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    kernel.call("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)
+    kernel.filter_calls(dict.fromkeys((*KEYRINGS, *UNCOUNTED_MEMORY), kernel.ABSENT))

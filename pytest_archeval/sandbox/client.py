@@ -1,6 +1,7 @@
 """The host's side of a sandbox. Every backend is driven through this one class."""
 
 import itertools
+import json
 import queue
 import threading
 import time
@@ -149,9 +150,10 @@ class Sandbox:
         replies = self._waiting[number] = queue.SimpleQueue()
         try:
             self.require_alive()
+            request = json.dumps({"id": number, "operation": operation, "arguments": arguments})
             # If the pipe is broken, the reader notices too, and wakes us.
             with self._sending, suppress(OSError, ValueError):
-                wire.send(self._guest.requests, {"id": number, "operation": operation, "arguments": arguments}, body)
+                wire.send(self._guest.requests, request, body)
             header: dict[str, Any] = {}
             while "last" not in header:
                 with suppress(queue.Empty):
@@ -174,8 +176,9 @@ class Sandbox:
         try:
             with suppress(OSError, ValueError):
                 while frame := wire.receive(self._guest.replies):
-                    if replies := self._waiting.get(frame[0]["id"]):
-                        replies.put(frame)
+                    header, body = json.loads(frame[0]), frame[1]
+                    if replies := self._waiting.get(header["id"]):
+                        replies.put((header, body))
         finally:
             self._gone = True
             for replies in list(self._waiting.values()):

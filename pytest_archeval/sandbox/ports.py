@@ -35,7 +35,8 @@ class Connection(io.RawIOBase):
         return len(data)
 
     def write(self, data: "ReadableBuffer") -> int:
-        self._ask("send", body := bytes(data))
+        body = bytes(data)
+        self._ask("send", body)
         return len(body)
 
     def close(self) -> None:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from .environments import base_tree, compile_python
+from .environments import PYTHON, base_tree, compile_python
 from .trees import Listing, cached_copy, list_files
 
 _COMMAND = "#!/opt/base/bin/python3 -SI\nimport sys\nsys.path.append('/opt/archeval')\nfrom {} import main\nmain()\n"
+USER_BASE = "/opt/archeval/user"
+"""As PYTHONUSERBASE, it makes Python report its imports."""
 
 
 def runtime_files() -> Listing:
@@ -19,6 +21,9 @@ def runtime_tree() -> Path:
         for command in ("connector", "untrusted"):
             (tree / "bin" / command).write_text(_COMMAND.format(f"pytest_archeval.guest.{command}"))
             (tree / "bin" / command).chmod(0o755)
+        user_site = tree / f"user/lib/python{PYTHON}/site-packages"
+        user_site.mkdir(parents=True)
+        (tree / "pytest_archeval/guest/usercustomize.py").rename(user_site / "usercustomize.py")
         compile_python(base_tree(), tree, "/opt/archeval")
 
     return cached_copy("harness", runtime_files(), finish)

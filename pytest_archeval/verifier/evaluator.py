@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from ..sandbox.backend import ENVIRONMENT, Spec
@@ -15,20 +16,22 @@ from ..schema.errors import Fault
 from ..schema.verdict import Evaluation, Metrics, Outcome
 from .cores import CORES
 from .design import Design, Invalid
+from .programs import guarded_programs, mentions_untrusted
 from .scoring import check_gates, check_measured, check_static, combine, simulating
 from .simulator import Simulator
 from .stages import call_stage, run_queued
 
 
 class Evaluator:
-    """Keeps sandboxes ready for the next designs: wiped ones if the adapter is `warm`, else new ones."""
+    """Each workload has a sandbox to itself. Some wait: wiped ones if the adapter is `warm`, else new ones."""
 
     def __init__(self, card: Card, simulator: Simulator, challenge_tree: Path) -> None:
         self._card = card
         self._simulator = simulator
         self._manifest = simulator.adapter.manifest
         self._challenge_tree = challenge_tree
-        self._places = threading.Semaphore(CORES)
+        self._measurements = threading.Semaphore(CORES)
+        self._sandboxes = threading.Semaphore(CORES)
         self._lock = threading.Lock()
         self._users = 0
         self._closed = False
@@ -39,34 +42,47 @@ class Evaluator:
         """The metrics of a canonical design on workloads, given by their paths in the challenge. Raises Invalid."""
         card, stages = self._card, self._manifest.stages
         constraints = [] if exempt else card.constraints
-        job = {"deliverables": card.deliverables, "parameters": card.parameters, "exempt": exempt}
-        submission = {f"submission/{name}": File(data) for name, data in design.files.items()}
+        job = {
+            "deliverables": card.deliverables,
+            "parameters": card.parameters,
+            "exempt": exempt,
+            "programs": self._programs,
+        }
+        files = {f"submission/{name}": File(data) for name, data in design.files.items()}
         static: Metrics = {}
         spent: list[float] = []
+        busy: set[Sandbox] = set()
+        abandoned = threading.Event()
 
         def call(sandbox: Sandbox, name: str, *paths: str) -> Metrics:
             adapter, limit = self._simulator.adapter.name, card.limits.cpu_seconds
-            metrics, cpu_seconds = call_stage(sandbox, adapter, name, job, *paths, cpu_seconds=limit)
+            busy.add(sandbox)
+            try:
+                if abandoned.is_set():
+                    raise Fault("the measurement was interrupted")
+                sandbox.write(files)
+                metrics, cpu_seconds = call_stage(sandbox, adapter, name, job, *paths, cpu_seconds=limit)
+            finally:
+                busy.discard(sandbox)
             spent.append(cpu_seconds)
             return metrics
 
         def simulate(workload: str) -> Metrics:
-            with simulating(card, static, workload):
+            with simulating(card, static, workload), self._clean_sandbox() as sandbox:
                 metrics = static | call(sandbox, "simulate", f"/challenge/{workload}")
                 check_gates(card.gates, metrics)
                 check_measured(card.metric, constraints, metrics)
             return {name: value for name, value in metrics.items() if math.isfinite(value)}
 
-        with self._places, self._clean_sandbox() as sandbox:
-            sandbox.write(submission)
+        with self._measurements:
             if "check" in stages:
-                static |= call(sandbox, "check")
+                with self._clean_sandbox() as sandbox:
+                    static |= call(sandbox, "check")
                 check_static(constraints, static)
             if "build" in stages:
                 with self.builder() as builder:
-                    builder.write(submission)
                     static |= call(builder, "build")
-                    sandbox.write(builder.read(trees=["built"], file_limit=card.limits.disk_mb << 20).files)
+                    files |= builder.read(trees=["built"], file_limit=card.limits.disk_mb << 20).files
                 check_static(constraints, static)
             with ThreadPoolExecutor(CORES) as pool:
                 try:
@@ -74,7 +90,9 @@ class Evaluator:
                 except Invalid:
                     raise
                 except BaseException:
-                    sandbox.close()
+                    abandoned.set()
+                    for sandbox in list(busy):
+                        sandbox.close()
                     raise
         metrics = combine(card.metric, measured, card.constraints)
         return Evaluation(outcome=Outcome.SIM_OK, metrics=metrics, workloads=measured, cpu_seconds=sum(spent))
@@ -124,25 +142,44 @@ class Evaluator:
             self._closed = True
         self._discard_all()
 
+    @cached_property
+    def _programs(self) -> list[str]:
+        return guarded_programs(self._card, self._challenge_tree)
+
+    @cached_property
+    def _warm(self) -> bool:
+        """Whether a sandbox can be used again. No wiping finds all that submitted code could leave in one."""
+        runs_submitted_code = self._card.adapter == "script" and mentions_untrusted(self._challenge_tree)
+        return self._manifest.warm and not runs_submitted_code
+
     @contextmanager
     def _clean_sandbox(self) -> Iterator[Sandbox]:
-        sandbox = self._take_ready() or self._start_complete()
-        try:
-            self._preload(sandbox)
-            yield sandbox
-        finally:
-            if sandbox.alive and self._manifest.warm:
-                sandbox.ask("reset")
+        with self._sandboxes:
+            sandbox = self._take_ready() or self._start_complete()
+            try:
+                self._preload(sandbox)
+                yield sandbox
+            finally:
+                self._give_back(sandbox)
+
+    def _give_back(self, sandbox: Sandbox) -> None:
+        with suppress(Fault, OSError):
+            if self._warm and sandbox.ask("reset")[0]["clean"]:
                 self._ready.append(sandbox)
-            else:
-                if sandbox.alive:
-                    self._ready.append(self._start_spare())
-                self._discard(sandbox)
+                return
+            if sandbox.alive:
+                self._ready.append(self._start_spare())
+        self._discard(sandbox)
 
     def _take_ready(self) -> Sandbox | None:
-        with self._lock:
-            self._ready = [sandbox for sandbox in self._ready if sandbox.alive]
-            return self._ready.pop() if self._ready else None
+        while True:
+            try:
+                sandbox = self._ready.pop()
+            except IndexError:
+                return None
+            if sandbox.alive:
+                return sandbox
+            self._discard(sandbox)
 
     def _start_spare(self) -> Sandbox:
         def preload() -> None:

@@ -4,7 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from ..guest.kit import BadChallenge
 from ..sandbox.client import Done, Sandbox
+from ..schema.errors import BadInput
 from ..schema.verdict import Metrics, Outcome
 from .cores import core
 from .design import GateFailed, Invalid
@@ -41,6 +43,8 @@ def _interpret(done: Done, stage: str, cpu_seconds: float, memory_mb: int) -> Me
     if "metrics" in answer:
         return dict(answer["metrics"])
     message = answer["message"].encode(errors="replace").decode()
+    if answer["outcome"] == BadChallenge.outcome:
+        raise BadInput(message)
     if answer.get("gate"):
         raise GateFailed(answer["gate"], f"{message}\n{done.output}".strip())
     if answer["outcome"] in _STATED_CAUSE:
