@@ -5,38 +5,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
 
 from pytest_archeval.schema.challenge import Adapters, Challenge
 from pytest_archeval.schema.errors import BadInput, Unavailable
 from pytest_archeval.verifier.pool import VerifierPool
-from tests.system import require
+from tests.lanes import DRIVER, LIBRARY, PROGRAM, build_lanes, write_adapter, write_checkout
 
 pytest_plugins = ["tests.engine"]
 pytestmark = pytest.mark.xdist_group("docker")
 
-MANIFEST = {
-    "title": "Lanes",
-    "stages": ["simulate"],
-    "installation": {"include": ["src/**/*", "drivers/*"], "requires": ["build/lanes", "src/*.c"], "url": "its manual"},
-    "source": {"path": "/installation", "include": ["**/*"], "hide": ["drivers"], "browse": ["src/*"]},
-}
-EVALUATE = """
-import json
-from pytest_archeval.guest.kit import run
-
-def simulate(job, workload):
-    work, width = json.loads(workload.read_text())["work"], job.design["width"]
-    return {"cycles": int(run(["bash", "/installation/drivers/run", str(work), str(width)])), "area": 10 * width}
-"""
-LIBRARY = "int cycles(int work, int width) { return work / width + 400; }"
-PROGRAM = """
-#include <stdio.h>
-#include <stdlib.h>
-int cycles(int, int);
-int main(int count, char **words) { printf("%d", cycles(atoi(words[1]), atoi(words[2]))); }
-"""
-DRIVER = 'exec /installation/build/lanes "$@"  # off-limits\n'
 HOME = "usr/local/src/lanes"
 GLIBC = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1"]
 
@@ -44,10 +21,7 @@ GLIBC = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     """Of an image with this machine's C library, the simulator's own library, and a checkout with its build."""
-    require("gcc", packages="gcc")
-    build = tmp_path_factory.mktemp("lanes")
-    for source, options in ((LIBRARY, "-shared -fPIC -o liblanes.so"), (PROGRAM, "-o lanes -L. -llanes")):
-        subprocess.run(["gcc", "-xc", "-", *options.split()], input=source, text=True, cwd=build, check=True)
+    build = build_lanes(tmp_path_factory.mktemp("lanes"))
     linked = subprocess.run(["ldd", build / "lanes"], capture_output=True, text=True, check=True).stdout
     libc, loader = (Path(re.search(rf"/\S*{name}\S*", linked)[0]) for name in ("libc.so", "ld-linux"))
     system = {str(path)[1:]: path for path in (loader, *(libc.with_name(name) for name in GLIBC))}
@@ -55,6 +29,12 @@ def files(tmp_path_factory):
         "usr/lib/liblanes.so": build / "liblanes.so",
         "usr/local/bin/run-lanes": DRIVER,
         "root/notes": "off-limits",
+        "usr/src/app/.env": "off-limits",
+        "usr/share/notes": "off-limits",
+        "usr/local/lib/python3.12/site-packages/suite/answer": "off-limits",
+        "usr/include/project/challenges/toy/challenge.yaml": "off-limits",
+        "usr/include/project/.env": "off-limits",
+        "usr/include/run/trials/toy/result.json": "off-limits",
         "var/cache/lanes": build / "lanes",
         f"{HOME}/build/lanes": ("/var/cache/lanes",),
         f"{HOME}/src/main.c": PROGRAM,
@@ -65,22 +45,17 @@ def files(tmp_path_factory):
     }
 
 
-def write_adapter(project, **changes):
-    directory = project.path / "adapters/lanes"
-    directory.mkdir(parents=True, exist_ok=True)
-    (directory / "adapter.yaml").write_text(yaml.safe_dump(MANIFEST | changes))
-    (directory / "evaluate.py").write_text(EVALUATE)
-
-
 @pytest.fixture
 def challenge(project):
-    write_adapter(project)
+    write_adapter(project.path)
     return project.challenge(adapter="lanes")
 
 
-def fingerprint(challenge, location, sandbox="auto", image=None):
+def parts(challenge, location, sandbox="auto", image=None):
+    """Of the fingerprint, with the simulator's identity."""
     with VerifierPool(sandbox, {"lanes": location}, image) as verifiers:
-        return verifiers.verifier(Challenge.load(challenge, Adapters([challenge.parents[1] / "adapters"]))).parts
+        simulator = verifiers.simulator(Adapters([challenge.parents[1] / "adapters"]).load("lanes"))
+        return simulator.parts | {"identity": simulator.identity}
 
 
 def test_the_simulator_runs_on_its_libraries_and_shows_only_as_each_setting_allows(engine, files, project, challenge):
@@ -107,44 +82,68 @@ def test_the_simulator_runs_on_its_libraries_and_shows_only_as_each_setting_allo
 def test_the_fingerprint_follows_the_content_and_not_the_tag(engine, files, challenge):
     def rebuilt(changes):
         engine.add_image("lanes", files | changes)
-        return fingerprint(challenge, "docker://lanes")
+        return parts(challenge, "docker://lanes")
 
     original = rebuilt({})
     assert rebuilt({"root/notes": "what no sandbox holds"}) == original
-    assert len({original, rebuilt({f"{HOME}/drivers/run": "exit"}), rebuilt({"usr/lib/liblanes.so": "newer"})}) == 3
+    for changes, differing in [
+        ({f"{HOME}/drivers/run": "exit"}, {"simulator", "identity"}),
+        ({"usr/lib/liblanes.so": "newer"}, {"identity"}),
+    ]:
+        assert {name for name, value in rebuilt(changes).items() if value != original[name]} == differing
+
+
+def test_a_build_has_one_fingerprint_on_the_host_and_in_an_image(engine, files, challenge, tmp_path):
+    engine.add_image("lanes", files)
+    checkout = write_checkout(tmp_path / "checkout", "-O2")
+    (checkout / "src/parts").mkdir()
+    (checkout / "src/parts/library.c").write_text(LIBRARY)
+
+    def fingerprint(location):
+        with VerifierPool(locations={"lanes": location}) as verifiers:
+            return verifiers.verifier(Challenge.load(challenge, Adapters([challenge.parents[1] / "adapters"]))).parts
+
+    assert fingerprint(str(checkout)) == fingerprint("docker://lanes")
+
+
+def test_a_base_image_loses_the_projects_and_the_plugin_that_it_holds(engine, project):
+    secrets = ["app/.env", "app/challenges/toy/challenge.yaml", "venv/site-packages/pytest_archeval/__init__.py"]
+    engine.add_image("tools", dict.fromkeys([*secrets, "venv/site-packages/tool.py"], "text"))
+    search = "assert trial.run('find /app /venv -type f 2>&-').output == '/venv/site-packages/tool.py\\n'"
+    project.play(search, "L3", "--archeval-image=tools")
 
 
 def test_an_image_with_two_installations_needs_the_directory(engine, files, challenge):
     engine.add_image("twice", files | {"opt/old/build/lanes": "", "opt/old/src/main.c": ""})
     with pytest.raises(BadInput, match=f"docker://twice#/opt/old or docker://twice#/{HOME}"):
-        fingerprint(challenge, "docker://twice")
-    assert fingerprint(challenge, "docker://twice#/opt/old") != fingerprint(challenge, f"docker://twice#/{HOME}")
+        parts(challenge, "docker://twice")
+    assert parts(challenge, "docker://twice#/opt/old") != parts(challenge, f"docker://twice#/{HOME}")
     with pytest.raises(BadInput, match="/root in the image twice lacks build/lanes"):
-        fingerprint(challenge, "docker://twice#/root")
+        parts(challenge, "docker://twice#/root")
 
 
 def test_an_image_that_cannot_serve_is_named_with_the_remedy(engine, challenge):
     engine.add_image("bare", {"file": ""})
     with pytest.raises(Unavailable, match=r"no image absent.*docker pull"):
-        fingerprint(challenge, "docker://absent")
+        parts(challenge, "docker://absent")
     with pytest.raises(BadInput, match="holds no built Lanes: it lacks build/lanes"):
-        fingerprint(challenge, "docker://bare")
+        parts(challenge, "docker://bare")
     with pytest.raises(BadInput, match="needs the Docker sandbox"):
-        fingerprint(challenge, "docker://bare", "bwrap")
+        parts(challenge, "docker://bare", "bwrap")
 
 
 def test_programs_of_the_system_must_come_from_an_image(engine, project, challenge):
-    write_adapter(project, installation={"programs": ["env"]}, source={})
+    write_adapter(project.path, installation={"programs": ["env"]}, source={})
     engine.add_image("bare", {"file": ""})
     engine.add_image("tools", {"usr/bin/env": ("../../bin/real",), "bin/real": "program"})
     with pytest.raises(Unavailable, match="pass --archeval-sim=lanes=docker://IMAGE"):
-        fingerprint(challenge, "", "docker")
+        parts(challenge, "", "docker")
     with pytest.raises(Unavailable, match="needs env in /usr/bin of the image bare"):
-        fingerprint(challenge, "docker://bare")
-    assert fingerprint(challenge, "docker://tools") == fingerprint(challenge, "", image="tools")
+        parts(challenge, "docker://bare")
+    assert parts(challenge, "docker://tools") == parts(challenge, "", image="tools")
 
 
 def test_bubblewrap_refuses_an_installation_that_would_show_through_the_system(project, challenge):
-    write_adapter(project, installation={"include": ["env"], "requires": ["env"]})
+    write_adapter(project.path, installation={"include": ["env"], "requires": ["env"]})
     with pytest.raises(BadInput, match="all of which L2 can read"):
-        fingerprint(challenge, "/usr/bin", "bwrap")
+        parts(challenge, "/usr/bin", "bwrap")

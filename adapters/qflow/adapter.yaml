@@ -3,6 +3,7 @@ uses: [icarus]
 stages: [build, simulate]
 installation:
   programs: [qflow, yosys, yosys-abc, graywolf, qrouter, magic, netgen-lvs, tcsh, /usr/share/qflow/tech/osu018/osu018.sh]
+  system: [/usr/share/qflow, /usr/lib/netgen, /usr/share/tcltk, /usr/lib/tcltk, "/usr/lib/tcl8*"]
   remedy: "run `sudo apt-get install qflow qflow-tech-osu018` on Debian 12"
   url: http://opencircuitdesign.com/qflow/
 source:

@@ -14,7 +14,7 @@ def doctor(arguments: Namespace) -> int:
     """Fails for what is broken, and for what was asked for by name and is absent."""
     healthy = True
     with verifier_pool(arguments) as pool:
-        print(f"sandbox: {pool.backend.name}\ncache: {cache_root()}")
+        print(f"sandbox: {pool.sandboxes.description}\ncache: {cache_root()}")
         for adapter in _chosen(arguments):
             try:
                 status = _diagnose(pool, adapter, install=bool(arguments.adapters))

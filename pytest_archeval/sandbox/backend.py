@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from .environments import LOCALE, PYTHON, SYSROOT
+from .system import SystemFiles
 
 WRITABLE = ("/workspace", "/tmp", "/dev/shm")
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
-"""What a sandbox with `system` takes from the host, or from an image."""
 OWN_ROOT = {
     **dict.fromkeys(("/bin", "/usr/bin"), "/opt/base/bin"),
     **dict.fromkeys(("/lib", "/lib64"), f"/opt/base/{SYSROOT}/lib64"),
@@ -47,12 +46,21 @@ class Spec:
 
     mounts: Mapping[str, Path]
     """Read-only trees from the cache, by their path inside. A tree's name identifies its content."""
-    system: bool = False
-    """Whether the system's `/usr` is there too, for programs that the user installed."""
+    system: SystemFiles | None = None
+    """The system's programs and libraries, for a simulator that the user installed."""
     memory_mb: int = 2048
     disk_mb: int = 1024
     """The size of each of the `WRITABLE` directories."""
     env: Mapping[str, str] = field(default_factory=lambda: ENVIRONMENT)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """`env`, with the libraries of the mounted conda packages on the loader's path."""
+        prefixes = [prefix for prefix in _PREFIXES if prefix in self.mounts and (self.mounts[prefix] / "lib").is_dir()]
+        # They would shadow those of the system, for which its programs were built.
+        if not prefixes or (self.system and not self.system.conda_libraries):
+            return dict(self.env)
+        return {"LD_LIBRARY_PATH": ":".join(f"{prefix}/lib" for prefix in prefixes), **self.env}
 
     def command(self, as_root: bool) -> list[str]:
         """Starts the supervisor. From root it changes to a user of its own, to whom the process limit applies."""

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import IO
 
 from ..schema.errors import Fault
-from .backend import OWN_ROOT, SYSTEM, WRITABLE, Spec
+from .backend import OWN_ROOT, WRITABLE, Spec
 from .cache import announce, cached_tree, digest
 from .environments import base_tree, install_conda
+from .system import SystemFiles, parents
 
 PIN = "bubblewrap==0.11.1"
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _NAMESPACES = ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
 _AS_ROOT = ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
 _AS_USER = ["--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
@@ -41,24 +43,25 @@ class Bubblewrap:
                 done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, text=True, env={})
                 if done.returncode == 0:
                     return backend
-        raise Fault(f"bubblewrap cannot make a sandbox here ({done.stderr.strip()}): allow user namespaces")
+        raise Fault(f"bubblewrap cannot make a sandbox here ({done.stderr.strip()}): {_remedy()}")
 
     def start(self, spec: Spec) -> "_Guest":
-        return _Guest([*self._arguments(spec), *spec.command(self.as_root)], dict(spec.env))
+        return _Guest([*self._arguments(spec), *spec.command(self.as_root)], spec.variables)
 
     def _arguments(self, spec: Spec) -> list[str]:
         arguments = [self.program, *_NAMESPACES, *(_AS_ROOT if self.as_root else _AS_USER)]
         arguments += ["--as-pid-1", "--new-session", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
-        for parent in sorted(
-            {parent for inside in (*spec.mounts, *OWN_ROOT, *SYSTEM) for parent in Path(inside).parents}
-        ):
-            arguments += ["--perms", "0755", "--dir", str(parent)]
-        if spec.system:
-            arguments += [word for path in SYSTEM for word in ("--ro-bind-try", path, path)]
-        else:
-            arguments += [word for link, target in OWN_ROOT.items() for word in ("--symlink", target, link)]
-        for inside, tree in spec.mounts.items():
-            arguments += ["--ro-bind", str(tree), inside]
+        system = spec.system or SystemFiles(links=OWN_ROOT)
+        entries = {path: ["--ro-bind-try", path, path] for path in system.shown}
+        entries |= {path: ["--perms", "0755", "--tmpfs", path] for path in system.hidden}
+        entries |= {path: ["--symlink", target, path] for path, target in system.links.items()}
+        entries |= {path: ["--ro-bind", str(tree), path] for path, tree in spec.mounts.items()}
+        # Those that bubblewrap would make by itself are closed to the sandbox's user.
+        above = {parent: ["--perms", "0755", "--dir", parent] for path in entries for parent in parents(path)}
+        for _, words in sorted((above | entries).items()):
+            arguments += words
+        for path in system.hidden:
+            arguments += ["--remount-ro", path]
         for directory in WRITABLE:
             arguments += ["--perms", "0777", "--size", str(spec.disk_mb << 20), "--tmpfs", directory]
         return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/workspace"]
@@ -80,6 +83,13 @@ class _Guest:
             errors = self._errors.read()
         self._process.wait()
         return errors.decode(errors="replace")
+
+
+def _remedy() -> str:
+    with suppress(OSError):
+        if _APPARMOR.read_text().strip() == "1":
+            return f"AppArmor forbids it, until you run `sudo sysctl -w kernel.{_APPARMOR.name}=0`"
+    return "allow user namespaces"
 
 
 def _programs() -> Iterator[str]:

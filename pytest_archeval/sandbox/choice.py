@@ -67,6 +67,8 @@ class Sandboxes:
         for kind in ("bwrap", "docker") if self._kind == "auto" else (self._kind,):
             try:
                 backend: Backend = Bubblewrap.find() if kind == "bwrap" else self.docker
+            except BadInput:
+                raise
             except Fault as fault:
                 refusals.append(str(fault))
                 continue

@@ -3,46 +3,70 @@
 import asyncio
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
+from ..schema.documents import abridge, load_yaml
 from ..schema.errors import Fault
-from ..schema.manifest import Packages
+from ..schema.manifest import Lock, Packages, Registry, Resolution
 from .cache import announce, cache_root, cached_tree, digest
 from .trees import cached_copy
 
 MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
 SUBDIR = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
+_MACHINES = {"linux-64": "x86_64", "linux-aarch64": "aarch64", SUBDIR: MACHINE}
+"""Those for which packages are pinned, by conda's name."""
 PYTHON = "3.12"
 GLIBC = "2.34"
 SYSROOT = f"{MACHINE}-conda-linux-gnu/sysroot"
 LOCALE = "share/C.utf8"
+_SHELL_TOOLS = ("bc==1.07.1", "jq==1.8.2", "procps-ng==4.0.6", "time==1.10", "which==2.25", "xz-tools==5.8.3")
+"""Agents expect them, and the harness does not need them. These versions are known to exist only for x86-64."""
 BASE = Packages(
     conda=[
         *("python==3.12.15", f"sysroot_{SUBDIR}=={GLIBC}", "bash==5.2.37", "coreutils==9.11", "diffutils==3.12"),
         *("findutils==4.10.0", "gawk==5.4.1", "grep==3.12", "gzip==1.14", "make==4.4.1", "patch==2.8"),
-        *("sed==4.10", "tar==1.35"),
+        *("sed==4.10", "tar==1.35", *(_SHELL_TOOLS if MACHINE == "x86_64" else ())),
     ]
 )
+BASE_LOCK = Path(__file__).with_name("base.lock")
+"""All packages of the base tree. After a change to `BASE`, run `tools/pin_base.py`."""
 _UNUSED = (f"{SYSROOT}/usr", "share/locale", "share/man", "share/info", "share/doc")
+T = TypeVar("T")
 
 
 def base_tree() -> Path:
     """The root of every sandbox: Python, a shell and the C library. No host file is needed to run it."""
 
     def build(tree: Path) -> None:
-        with announce(f"installing the sandbox's Python and shell ({len(BASE.conda)} packages)"):
-            install_conda(BASE.conda, tree, "/opt/base")
+        pins = _base_pins()
+        with announce(f"installing the sandbox's Python and shell ({len(pins)} packages)"):
+            install_conda(pins, tree, "/opt/base")
             (tree / SYSROOT / "usr/lib64/locale/C.utf8").rename(tree / LOCALE)
             for unused in _UNUSED:
                 shutil.rmtree(tree / unused, ignore_errors=True)
             (tree / "bin/sh").symlink_to("bash")
             compile_python(tree, tree / f"lib/python{PYTHON}", f"/opt/base/lib/python{PYTHON}")
 
-    return cached_tree(f"base-{digest(*BASE.conda, *_UNUSED, LOCALE)}", build)
+    return cached_tree(f"base-{base_identity()}", build)
+
+
+def base_identity() -> str:
+    return digest(*_base_pins(), *_UNUSED)
+
+
+@cache
+def _base_pins() -> list[str]:
+    (resolution,) = load_yaml(BASE_LOCK, Lock).resolutions
+    return resolution.platforms.get(SUBDIR) or conda_solution(BASE.conda)
 
 
 def packages_tree(title: str, packages: Packages, mount: str) -> Path:
@@ -54,7 +78,7 @@ def packages_tree(title: str, packages: Packages, mount: str) -> Path:
             if packages.conda:
                 install_conda(packages.conda, tree, mount)
             if packages.pypi:
-                _install_pypi(packages.pypi, tree / "site")
+                _install_pypi(packages.pypi, tree / "site", base)
                 compile_python(base, tree / "site", f"{mount}/site")
 
     return cached_tree(packages_name(packages, mount), build)
@@ -69,59 +93,122 @@ def python_tree(label: str, files: dict[str, Path], mount: str) -> Path:
     return cached_copy(label, files, lambda tree: compile_python(base_tree(), tree, mount))
 
 
+def resolve(registry: Registry, named: Sequence[str]) -> Resolution:
+    """All that these packages need, as the registry has it now, on each platform for which they exist."""
+    platforms = {}
+    for subdir in _MACHINES:
+        try:
+            platforms[subdir] = resolve_conda(named, subdir) if registry == "conda" else _resolve_pypi(named, subdir)
+        except Fault:
+            if subdir == SUBDIR:
+                raise
+    return Resolution(registry=registry, named=list(named), platforms=platforms)
+
+
+def resolve_conda(named: Sequence[str], subdir: str) -> list[str]:
+    records = _run_conda(named, _solve(named, subdir))
+    return sorted(f"{record.name.normalized}=={record.version}={record.build}" for record in records)
+
+
+def conda_solution(named: Sequence[str]) -> list[str]:
+    """All that these packages needed when this machine first resolved them."""
+
+    def build(tree: Path) -> None:
+        (tree / "pins").write_text("\n".join(resolve_conda(named, SUBDIR)))
+
+    return (cached_tree(f"solution-{digest(SUBDIR, *named)}", build) / "pins").read_text().split() if named else []
+
+
 def install_conda(pins: Sequence[str], tree: Path, prefix: str) -> None:
     import rattler
-    from rattler import exceptions
 
-    async def install() -> None:
-        build = rattler.BuildString("0")
-        system = [
-            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), build)
-            for name, version in (("__glibc", GLIBC), ("__linux", "5.14"), ("__unix", "0"))
-        ]
-        records = await rattler.solve(
-            ["conda-forge"],
-            pins,
-            gateway=rattler.Gateway(cache_dir=cache_root() / "conda/index"),
-            platforms=[rattler.Subdir(SUBDIR), "noarch"],
-            virtual_packages=system,
-            constraints=[f"python {PYTHON}.*"],
-        )
+    async def install(downloads: Path) -> None:
         await rattler.install(
-            records,
+            await _solve(pins, SUBDIR),
             tree,
-            cache_dir=cache_root() / "conda/packages",
+            cache_dir=downloads,
             platform=rattler.Subdir(SUBDIR),
             alternative_target_prefix=prefix,
             execute_link_scripts=False,
             show_progress=False,
         )
 
-    try:
-        asyncio.run(install())
-    except (exceptions.GatewayError, exceptions.SolverError, exceptions.InstallerError) as error:
-        raise Fault(f"cannot install {', '.join(pins)} from conda-forge: {error}") from None
+    # No download is kept. Installed files are hard links to it, so it would be damaged together with the tree.
+    with tempfile.TemporaryDirectory(prefix="downloads-", dir=tree.parent) as downloads:
+        _run_conda(pins, install(Path(downloads)))
     shutil.rmtree(tree / "conda-meta")
 
 
-def _install_pypi(pins: Sequence[str], site: Path) -> None:
+async def _solve(pins: Sequence[str], subdir: str) -> list[Any]:
+    import rattler
+
+    system = [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        for name, version in (("__glibc", GLIBC), ("__linux", "5.14"), ("__unix", "0"))
+    ]
+    return await rattler.solve(
+        ["conda-forge"],
+        # rattler reads a build only after a space.
+        [re.sub(r"==([^=]+)=", r" ==\1 ", pin) for pin in pins],
+        gateway=rattler.Gateway(cache_dir=cache_root() / "conda/index"),
+        platforms=[rattler.Subdir(subdir), "noarch"],
+        virtual_packages=system,
+        constraints=[f"python {PYTHON}.*"],
+    )
+
+
+def _run_conda(pins: Sequence[str], work: Coroutine[Any, Any, T]) -> T:
+    from rattler import exceptions
+
+    # In a thread of its own, because the caller's may already run an event loop, as a notebook's does.
+    thread = ThreadPoolExecutor(1)
+    try:
+        return thread.submit(asyncio.run, work).result()
+    except (exceptions.GatewayError, exceptions.SolverError, exceptions.InstallerError) as error:
+        raise Fault(f"cannot install {abridge(pins)} from conda-forge: {error}") from None
+    finally:
+        thread.shutdown(wait=False)
+
+
+def _resolve_pypi(named: Sequence[str], subdir: str) -> list[str]:
+    command = ["compile", "-", "--no-header", "--no-annotate"]
+    return _run_uv(named, command, _builder(base_tree()), subdir, "\n".join(named)).split()
+
+
+def _install_pypi(pins: Sequence[str], site: Path, base: Path) -> None:
+    python = _builder(base)
+    _run_uv(pins, ["install", "--no-deps", "--target", str(site), *pins], python, SUBDIR)
+    # Their launchers name the interpreter by its path here: after `#!`, or through a shell if the path is awkward.
+    path = re.escape(os.fsencode(python))
+    launcher = re.compile(rb"#!%s\n|#!/bin/sh\n'''exec' '?%s.*\n' '''\n" % (path, path))
+    for script in site.glob("bin/*"):
+        if script.is_file() and (start := launcher.match(script.read_bytes())):
+            script.write_bytes(b"#!/opt/base/bin/python3\n" + start.string[start.end() :])
+
+
+def _builder(base: Path) -> str:
+    """The Python that builds a package which has no wheel: the sandbox's own, wherever it can run."""
+    return str(base / "bin/python3") if sys.platform == "linux" else sys.executable
+
+
+def _run_uv(pins: Sequence[str], command: list[str], python: str, subdir: str, text: str = "") -> str:
     from uv import find_uv_bin
 
-    target = ["--python-version", PYTHON, "--python-platform", f"{MACHINE}-manylinux_{GLIBC.replace('.', '_')}"]
-    command = [find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--python", sys.executable, *target]
-    done = subprocess.run(
-        [*command, "--target", str(site), *pins],
-        cwd=site.parent,
-        env={"UV_CACHE_DIR": str(cache_root() / "uv"), **os.environ},
-        capture_output=True,
-        text=True,
-    )
+    wheels = f"{_MACHINES[subdir]}-manylinux_{GLIBC.replace('.', '_')}"
+    target = ["--python", python, "--python-version", PYTHON, "--python-platform", wheels]
+    # Away from the project's own settings for uv, and without uv's cache, for the same reason as with conda.
+    with tempfile.TemporaryDirectory(prefix="downloads-", dir=cache_root() / "trees") as downloads:
+        done = subprocess.run(
+            [find_uv_bin(), "pip", *command, *target, "--cache-dir", f"{downloads}/cache"],
+            cwd=downloads,
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+            input=text,
+            capture_output=True,
+            text=True,
+        )
     if done.returncode:
-        raise Fault(f"cannot install {', '.join(pins)} from PyPI: {done.stderr.strip()}")
-    # Their launchers name this machine's interpreter.
-    for script in site.glob("bin/*"):
-        if script.read_bytes().startswith(b"#!" + os.fsencode(sys.executable)):
-            script.write_bytes(b"#!/opt/base/bin/python3\n" + script.read_bytes().partition(b"\n")[2])
+        raise Fault(f"cannot install {abridge(pins)} from PyPI: {done.stderr.strip()}")
+    return done.stdout
 
 
 def compile_python(base: Path, directory: Path, mount: str) -> None:

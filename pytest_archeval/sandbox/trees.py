@@ -12,8 +12,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..schema.challenge import is_litter
-from ..schema.errors import BadInput
-from .cache import cached_tree, digest
+from ..schema.errors import BadInput, Fault
+from .cache import cached_tree, digest, repair
 
 Listing = Mapping[str, Path]
 """Files by their relative POSIX paths."""
@@ -59,6 +59,10 @@ def cached_copy(label: str, files: Listing, finish: Callable[[Path], object] | N
     """A copy of the files in the cache. `finish` may add to it."""
 
     def build(tree: Path) -> None:
+        # A damaged copy is made again later, from files that may be in the cache too, or may have been edited.
+        repair({parent for path in files.values() for parent in path.parents}, thorough=True)
+        if not all(path.is_file() for path in files.values()) or tree_digest(files) != content:
+            raise Fault(f"the files of the {label} have changed during the run: start it again")
         for name, path in files.items():
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, tree / name)
@@ -67,7 +71,8 @@ def cached_copy(label: str, files: Listing, finish: Callable[[Path], object] | N
             finish(tree)
 
     executable = {name for name, path in files.items() if path.stat().st_mode & 0o100}
-    return cached_tree(f"{label}-{digest(tree_digest(files), *sorted(executable))}", build)
+    content = tree_digest(files)
+    return cached_tree(f"{label}-{digest(content, *sorted(executable))}", build)
 
 
 @lru_cache(maxsize=100_000)

@@ -1,12 +1,15 @@
-"""The manifest of an adapter: `adapter.yaml`."""
+"""The manifest of an adapter, `adapter.yaml`, and its lock."""
 
 import re
 from typing import Annotated, Literal
 
+import yaml
 from pydantic import AfterValidator, StringConstraints
 
 from .documents import Strict
 
+LOCK = "adapter.lock"
+Registry = Literal["conda", "pypi"]
 Pin = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][\w.-]*==[\w.+!]+(=[\w.*]+)?$")]
 
 
@@ -24,6 +27,12 @@ def _relative(glob: str) -> str:
     return glob
 
 
+def _in_usr(glob: str) -> str:
+    if not re.fullmatch(r"/usr(/[^/\[\]]+){2,}", glob) or ".." in glob.split("/") or "**" in glob:
+        raise ValueError(f"`{glob}` must lie in a directory of /usr, as /usr/share/qflow does, and may use `*`")
+    return glob
+
+
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Glob = Annotated[str, AfterValidator(_relative)]
 
@@ -38,6 +47,23 @@ class Packages(Strict):
     @property
     def names(self) -> set[str]:
         return {pin.partition("==")[0] for pin in self.conda + self.pypi}
+
+
+class Resolution(Strict):
+    """Packages that are installed together, with all that they need."""
+
+    registry: Registry
+    named: list[Pin]
+    platforms: dict[str, list[Pin]]
+    """By conda's name for a platform, such as `linux-64`."""
+
+
+class Lock(Strict):
+    resolutions: list[Resolution]
+
+    def as_yaml(self) -> str:
+        body = yaml.safe_dump(self.model_dump(), sort_keys=False)
+        return f"# Generated: the named packages, with all that they need.\n{body}"
 
 
 class SourceRules(Strict):
@@ -69,10 +95,21 @@ class Installation(Strict):
 
     include: list[Glob] = []
     requires: list[Glob] = []
+    generated: list[Glob] = []
+    """Included files and directories that a build writes, besides compiled ones. The fingerprint leaves them out."""
     programs: list[str] = []
+    system: list[Annotated[str, AfterValidator(_in_usr)]] = []
+    """What it needs of the system besides the usual programs and libraries."""
     remedy: str = ""
     url: str = ""
     revisions: list[str] = []
+
+    @property
+    def system_globs(self) -> list[str]:
+        """`system`, and the directories in which each of the `programs` may keep its files."""
+        names = [name for name in self.programs if "/" not in name]
+        own = [f"/usr/{directory}/{name}" for name in names for directory in ("lib", "share")]
+        return [*self.system, *own, *(path for path in self.programs if path.startswith("/"))]
 
 
 class Manifest(Strict):

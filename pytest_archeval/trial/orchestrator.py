@@ -34,9 +34,7 @@ def run_trial(
         connector = Connector(submissions, verifier.visibility.browsable(key.setting.rules), monitor, state)
         serve_shell(workspace.sandbox, connector)
         source, tools = verifier.visibility.policy, connector.tools
-        prompt = write_prompt(
-            verifier.challenge, verifier.tree, source, key.setting, tools, state.seconds, budget
-        )
+        prompt = write_prompt(verifier.challenge, verifier.tree, source, key.setting, tools, state.seconds, budget)
         monitor.record(Prompt(text=prompt))
         trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, state)
         try:

@@ -1,13 +1,16 @@
 """The configuration checker: prove that a trial is the one that its card and setting describe."""
 
-from collections.abc import Mapping
+import re
 from functools import lru_cache
 from pathlib import Path
 
 from ..sandbox.client import Sandbox
-from ..sandbox.trees import Listing, file_digest, select
+from ..sandbox.system import MARKS, SHARED, TOPS, lies_in
+from ..sandbox.trees import file_digest, select
 from ..schema.errors import BadInput, Fault
 from ..schema.setting import Setting
+from .copies import copies as copies
+from .copies import require_absent
 from .verifier import Verifier
 from .visibility import SOURCE_MOUNT
 
@@ -26,6 +29,8 @@ def check_configuration(verifier: Verifier, setting: Setting, workspace: Sandbox
         raise Fault(f"the {setting} workspace holds {', '.join(found)}, which {setting} does not allow")
     if workspace.spec.system and not runnable:
         raise Fault(f"the {setting} workspace holds the system's programs, among which a simulator may be")
+    if workspace.spec.system:
+        _check_system(workspace, {*verifier.simulator.protected, str(verifier.challenge.directory.resolve())})
     for inside, tree in workspace.spec.mounts.items():
         if not setting.rules.simulator and inside not in verifier.simulator.common:
             _check_brought(verifier, inside, tree)
@@ -47,15 +52,17 @@ def check_challenge(verifier: Verifier) -> None:
     verifier.baseline()
 
 
-def require_absent(title: str, source: Listing, holder: str, paths: Mapping[str, str]) -> None:
-    """Refuse what would bring a simulator to L1 and L3: most of its source files. `paths` is by content."""
-    wanted = contents(source)
-    if 2 * len(found := sorted(paths[content] for content in wanted & paths.keys())) > len(wanted):
-        raise BadInput(f"{holder} holds {title} ({found[0]}), which no agent may have at L1 or L3: leave it out")
-
-
-def contents(files: Listing) -> set[str]:
-    return {file_digest(path) for path in files.values() if path.stat().st_size}
+def _check_system(workspace: Sandbox, protected: set[str]) -> None:
+    """Look among the system's files for anything in a protected directory, and for what marks a project or a run."""
+    contents = [re.sub(r"[][*?\\]", r"\\\g<0>", path) + "/*" for path in protected - SHARED if lies_in(path, TOPS)]
+    patterns = [*(f"*/{mark}" for mark in MARKS), *contents]
+    tests = [word for pattern in patterns for word in ("-o", "-path", pattern)]
+    # `find` fails at a directory that the agent cannot enter either, so its status says nothing.
+    script = 'find "$@" -print -quit 2>/dev/null; echo searched'
+    done = workspace.run(["/opt/base/bin/bash", "-c", script, "find", *TOPS, "(", *tests[1:], ")"], seconds=600)
+    if done.output != "searched\n":
+        found = done.output.partition("\n")[0] or "files that could not be searched"
+        raise Fault(f"the workspace shows {found}, which no agent may see: move it out of the system's directories")
 
 
 @lru_cache(maxsize=64)
@@ -63,11 +70,3 @@ def _check_brought(verifier: Verifier, inside: str, tree: Path) -> None:
     source = verifier.visibility.source
     paths = {file_digest(tree / name): f"{inside}/{name}" for name in copies(select(tree, ["**/*"]), source)}
     require_absent(verifier.simulator.adapter.manifest.title, source, "what the agent brings", paths)
-
-
-def copies(visible: Listing, hidden: Listing) -> Mapping[str, str]:
-    """The visible files that equal a hidden one, with its name."""
-    sizes = {path.stat().st_size for path in hidden.values()} - {0}
-    names = {file_digest(path): name for name, path in hidden.items()}
-    alike = {name: file_digest(path) for name, path in visible.items() if path.stat().st_size in sizes}
-    return {name: names[content] for name, content in alike.items() if content in names}

@@ -2,7 +2,8 @@
 
 import os
 import socket
-import time
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,30 +14,58 @@ from ..sandbox.cache import digest, lock
 _OURS = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
 _NAMES = [digest(socket.gethostname(), str(number)) for number in _OURS]
 """Several machines, and batch jobs that are given different cores of one, may share the cache."""
+_TURNSTILE = f"core-queue-{digest(*_NAMES)}"
 CORES = len(_NAMES)
+
+_line: deque[threading.Event] = deque()
+"""This process's waiting threads, in order. Only the first looks for a core, and the others sleep."""
+_line_lock = threading.Lock()
+_freed = threading.Event()
+"""Tells the first that a thread of this process has given a core back. Other processes cannot tell it."""
 
 
 @contextmanager
 def core(while_waiting: Callable[[], None]) -> Iterator[None]:
     """Hold one core. `while_waiting` raises to give up."""
-    # Only the holder of the turnstile looks for a core, so a busy worker cannot starve the others.
-    turnstile = _first_free([lock(f"core-queue-{digest(*_NAMES)}")], while_waiting)
-    try:
-        held = _first_free([lock(f"core-{name}") for name in _NAMES], while_waiting)
-    finally:
-        turnstile.release()
+    with _first_in_line(while_waiting):
+        # Only the holder of the turnstile looks for a core, so a busy worker cannot starve the others.
+        turnstile = _first_free([lock(_TURNSTILE)], while_waiting)
+        try:
+            held = _first_free([lock(f"core-{name}") for name in _NAMES], while_waiting)
+        finally:
+            turnstile.release()
     try:
         yield
     finally:
         held.release()
+        _freed.set()
+
+
+@contextmanager
+def _first_in_line(while_waiting: Callable[[], None]) -> Iterator[None]:
+    turn = threading.Event()
+    try:
+        with _line_lock:
+            _line.append(turn)
+            _line[0].set()
+        while not turn.wait(1):
+            while_waiting()
+        yield
+    finally:
+        with _line_lock:
+            _line.remove(turn)
+            if _line:
+                _line[0].set()
 
 
 def _first_free(locks: list[FileLock], while_waiting: Callable[[], None]) -> FileLock:
     pause = 0.001
     while True:
+        _freed.clear()
         for candidate in locks:
             with suppress(Timeout):
                 candidate.acquire(blocking=False)
                 return candidate
         while_waiting()
-        time.sleep(pause := min(pause * 1.2, 0.02))
+        pause = min(pause * 1.2, 0.02)
+        _freed.wait(pause)

@@ -1,63 +1,54 @@
 """What sandboxes take from a user's image: a simulator, the libraries that one runs against, or a whole root."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from ..sandbox.backend import SYSTEM, WRITABLE
+from ..sandbox.backend import WRITABLE
 from ..sandbox.cache import cached_tree, digest
 from ..sandbox.docker.backend import Docker
-from ..sandbox.docker.export import Export, is_below
+from ..sandbox.docker.export import Export
+from ..sandbox.system import SHARED, image_files, lies_in, private_directories
 from ..sandbox.trees import Listing, select
 from ..schema.challenge import Adapter
 from ..schema.errors import BadInput, Unavailable
 from ..schema.manifest import Installation
-from .configuration import contents, require_absent
+from .copies import contents, require_absent
 
-_SHARED_PREFIXES = ("", "usr", "usr/local")
 _OURS = ("/dev", "/proc", "/sys", "/opt/base", "/opt/archeval", *WRITABLE)
 
 
-def from_image(adapter: Adapter, programs: Sequence[str], docker: Docker, location: str) -> tuple[Path | None, Docker]:
-    """`IMAGE` or `IMAGE#DIRECTORY` as a copy of the installation, and a backend that has the image's libraries."""
-    reference, _, named = location.partition("#")
-    export, wanted = docker.export(reference), adapter.manifest.installation
-    if not (wanted and wanted.include):
-        return None, as_system(adapter, programs, docker, reference, None)
-    directory = _choose_directory(adapter, wanted, export, named)
-    copy = _extract(wanted, export, directory)
-    return copy, as_system(adapter, programs, docker, reference, copy, directory)
+def programs(adapter: Adapter, names: Sequence[str], export: Export) -> list[str]:
+    """The digests of the system's programs that the adapter names."""
+    found = {name: export.resolve(posixpath.join("/usr/bin", name)) for name in names}
+    if missing := [name for name, path in found.items() if not path]:
+        title, reference = adapter.manifest.title, export.reference
+        raise Unavailable(f"{title} needs {', '.join(missing)} in /usr/bin of the image {reference}")
+    return [export.entries[path].content for path in found.values() if path]
 
 
 def as_system(
-    adapter: Adapter, programs: Sequence[str], docker: Docker, reference: str, installed: Path | None, *directories: str
+    adapter: Adapter, named: Sequence[str], docker: Docker, export: Export, installed: Path | None, directory: str
 ) -> Docker:
-    """The image stands where the host's `/usr` would: in the verifier and at L2, and without the installation.
+    """The image's programs and libraries stand where the host's would: in the verifier and at L2.
 
     L2 gets the simulator's files by the adapter's rules, so the image must show no others.
     """
-    export, wanted = docker.export(reference), adapter.manifest.installation or Installation()
-    if missing := [name for name in programs if not export.resolve(f"usr/bin/{name}")]:
-        raise Unavailable(f"{adapter.manifest.title} needs {', '.join(missing)} in /usr/bin of the image {reference}")
-    places = {*directories, *_installations(wanted, export)}.difference(_SHARED_PREFIXES)
+    wanted, source = adapter.manifest.installation or Installation(), adapter.manifest.source
+    checkouts = {f"/{place}" for place in (directory, *_installations(wanted, export))} - SHARED
     hidden: set[str] = set()
     if installed:
-        source = adapter.manifest.source
         hidden = contents(select(installed, wanted.include)) - contents(select(installed, source.include, source.hide))
-    kept = {
-        name
-        for name, entry in export.entries.items()
-        if any(is_below(f"/{name}", part) for part in SYSTEM)
-        and not any(is_below(name, place) for place in places)
-        and entry.content not in hidden
-    }
-    return replace(docker, system=export.root(kept))
+    targets = [f"/{export.resolve(f'usr/bin/{name}')}" for name in wanted.programs]
+    shown = image_files({f"/{name}" for name in export.entries}, [*named, *targets])
+    names = {path[1:] for path in shown if not lies_in(path, checkouts)}
+    return replace(docker, system=export.root({name for name in names if export.entries[name].content not in hidden}))
 
 
-def as_root(docker: Docker, reference: str) -> Docker:
-    export = docker.export(reference)
-    kept = {name for name in export.entries if not any(is_below(f"/{name}", part) for part in _OURS)}
-    return replace(docker, root=export.root(kept))
+def as_root(docker: Docker, export: Export) -> Docker:
+    left_out = {*_OURS, *private_directories(f"/{name}" for name in export.entries)}
+    return replace(docker, root=export.root({name for name in export.entries if not lies_in(f"/{name}", left_out)}))
 
 
 def check_root(adapter: Adapter, source: Listing, docker: Docker, reference: str) -> None:
@@ -74,7 +65,9 @@ def _installations(wanted: Installation, export: Export) -> set[str]:
     return set.intersection(*places) if places else set()
 
 
-def _choose_directory(adapter: Adapter, wanted: Installation, export: Export, named: str) -> str:
+def choose_directory(adapter: Adapter, export: Export, named: str) -> str:
+    """The simulator's checkout in the image: the named one, else the only one."""
+    wanted = adapter.manifest.installation or Installation()
     title, found = adapter.manifest.title, _installations(wanted, export)
     if named:
         found = {directory for directory in [export.resolve(named)] if directory is not None}
@@ -89,7 +82,8 @@ def _choose_directory(adapter: Adapter, wanted: Installation, export: Export, na
     return found.pop()
 
 
-def _extract(wanted: Installation, export: Export, directory: str) -> Path:
+def extract(wanted: Installation, export: Export, directory: str) -> Path:
+    """A copy of the checkout."""
     globs = [*wanted.include, *wanted.requires]
 
     def build(tree: Path) -> None:

@@ -1,9 +1,9 @@
 """All that an agent can see of a challenge. What is not listed here is in no workspace."""
 
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ..sandbox.backend import Spec
+from ..sandbox.cache import locked_property, repair
 from ..sandbox.trees import Listing, cached_copy, list_files, select
 from ..schema.card import Card
 from ..schema.errors import BadInput
@@ -24,19 +24,25 @@ class Visibility:
         overrides = card.source.model_dump(exclude_unset=True) | {"hide": adapter.hide + card.source.hide}
         if card.tools:
             # The source of a metered program may be all that is needed to run it for free.
-            overrides = {"include": [], "usage": ""} | overrides
+            overrides = {"include": [], "usage": "", "example": ""} | overrides
         self.policy: AdapterSourceRules = adapter.model_copy(update=overrides)
 
-    @cached_property
+    @property
     def files(self) -> Listing:
         """The workspace at the start, in every setting."""
+        repair([self._tree])
+        return self._files
+
+    @locked_property
+    def _files(self) -> Listing:
         evidence = list_files(self._tree / "evidence", "evidence/")
         return {**self._simulator.template, **evidence, **list_files(self._tree / "starter")}
 
-    @cached_property
+    @locked_property
     def source(self) -> Listing:
         """The simulator's files at L2."""
         own = _NEVER_SOURCE if self.policy.path == "/challenge" else []
+        repair([self._tree, *self._simulator.evaluating.values()])
         return select(self._source_root, self.policy.include, [*self.policy.hide, *own])
 
     @property
@@ -49,7 +55,7 @@ class Visibility:
         """What no setting may show."""
         return list_files(self._tree / "workloads", "workloads/") | list_files(self._tree / "holdout", "holdout/")
 
-    @cached_property
+    @locked_property
     def _selected(self) -> Listing:
         return {
             name: path for name, path in select(self._source_root, self.policy.browse).items() if name in self.source
@@ -58,25 +64,28 @@ class Visibility:
     def browsable(self, rules: Rules) -> Listing | None:
         if not rules.browse:
             return None
+        repair([self._tree, *self._simulator.evaluating.values()])
         return self.source if rules.simulator else self._selected
 
     def workspace(self, rules: Rules) -> Spec:
-        limits = self._card.limits
-        if not rules.simulator:
-            return Spec(self._simulator.common, False, limits.memory_mb, limits.disk_mb)
-        metered = bool(self._card.tools)
-        mounts = {**(self._simulator.common if metered else self._simulator.runnable), SOURCE_MOUNT: self._source_tree}
-        return Spec(mounts, self._simulator.system and not metered, limits.memory_mb, limits.disk_mb + self._source_mb)
+        runnable = rules.simulator and not self._card.tools
+        mounts = self._simulator.runnable if runnable else self._simulator.common
+        disk_mb = self._card.limits.disk_mb
+        if rules.simulator:
+            mounts = {**mounts, SOURCE_MOUNT: self._source_tree}
+            disk_mb += self._source_mb
+        repair(mounts.values())
+        return Spec(mounts, self._simulator.system if runnable else None, self._card.limits.memory_mb, disk_mb)
 
-    @cached_property
+    @locked_property
     def _source_tree(self) -> Path:
         return cached_copy("source", self.source)
 
-    @cached_property
+    @locked_property
     def _source_mb(self) -> int:
-        return sum(path.stat().st_size + 4096 for path in self.source.values()) >> 20
+        return sum(path.stat().st_size + 4096 for path in self._source_tree.rglob("*")) >> 20
 
-    @cached_property
+    @locked_property
     def _source_root(self) -> Path:
         inside = PurePosixPath(self.policy.path)
         for mount, tree in {"/challenge": self._tree, **self._simulator.evaluating}.items():

@@ -115,7 +115,7 @@ class Container:
             "host_config": host,
             "user": f"{user}:{user}",
             "hostname": "sandbox",
-            "environment": dict(spec.env),
+            "environment": spec.variables,
             "working_dir": "/workspace",
             "stdin_open": True,
         }
