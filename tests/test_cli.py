@@ -4,9 +4,15 @@ import json
 
 import pytest
 
-from tests.project import EVALUATE
+from tests.project import EVALUATE, SIMULATE
 
 NOISY = "python3 -c 'import json, random, sys; print(json.dumps(dict(cycles=random.random() + 1, area=1)))' >$3"
+PROBE = {"probes/good/design.json": '{"width": 12}'}
+NEEDS_TABLE = {"simulate.py": f"open('costs.csv').read()\n{SIMULATE}", "costs.csv": "lane,10\n"}
+EXAMPLE = """\
+echo '{"work": 8}' >sample.json
+python3 simulator/simulate.py design.json sample.json result.json
+"""
 
 
 def test_a_new_challenge_is_sound_and_listed(archeval):
@@ -28,6 +34,13 @@ def test_a_new_challenge_is_sound_and_listed(archeval):
         ({"files": {"evidence/sample": '{"work": 6400}'}}, "a copy of workloads/b.json"),
         ({"files": {"evidence/hint": '{"width": 16}'}}, "a copy of reference/design.json"),
         ({"files": {"prompt.md": 'For example {"work":\n 6400}.'}}, "prompt.md, which quotes workloads/b.json"),
+        ({"files": {"probes/wide/design.json": '{"width": 99}'}}, "the probe wide is not valid"),
+        ({"files": {"probes/plain/design.json": '{"width": 2}'}}, "probes/plain, which is the starter"),
+        ({"files": PROBE | {"evidence/hint": '{"width": 12}'}}, "a copy of probes/good/design.json"),
+        ({"files": PROBE | {"prompt.md": 'Such as {"width":12}.'}}, "which quotes probes/good/design.json"),
+        ({"source": {"example": "python3 simulator/simulate.py | cat\ntrue"}}, "cannot be started at L2"),
+        ({"source": {"usage": "Run `python3 simulator/run.py`."}}, "names simulator/run.py, which the agent does not"),
+        ({"files": NEEDS_TABLE}, "cannot be started at L2: it names costs.csv"),
         (
             {
                 "space": {"width": [2, 4, 16], "lanes": [1, 2]},
@@ -45,6 +58,24 @@ def test_check_names_what_is_unsound(project, archeval, changes, cause):
     status, output = archeval("check", project.challenge(**changes))
     assert status == 1
     assert cause in output
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"source": {"example": EXAMPLE}}, None),
+        ({"files": NEEDS_TABLE, "source": {"include": ["simulate.py", "costs.csv"]}}, None),
+        ({"files": {"simulate.py": f"# See notes.txt.\n{SIMULATE}", "notes.txt": "Not needed."}}, None),
+        ({"files": {"evaluate.sh": f"cat golden.txt || exit\n{EVALUATE}", "golden.txt": "42"}}, None),
+        ({"source": {"usage": "Run `simulator/simulate.py`."}}, "the L2 instructions were not run"),
+        ({"source": {"hide": ["simulate.py"]}}, "the agent gets no simulator at L2"),
+        ({"files": {"probes/drawn_01/design.json": '{"width": 99}'}}, "no longer valid: drawn_01"),
+    ],
+)
+def test_check_passes_what_is_sound_and_notes_what_it_could_not_prove(project, archeval, changes, note):
+    status, output = archeval("check", project.challenge(**changes))
+    assert status == 0
+    assert note in output if note else "note:" not in output
 
 
 def test_check_notices_a_recorded_baseline_that_is_stale(project, archeval):

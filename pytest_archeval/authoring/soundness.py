@@ -76,18 +76,19 @@ def _not_valid(name: str, evaluation: Evaluation) -> str:
 def _examine_probes(verifier: Verifier, found: Examination) -> None:
     """An author who changes a challenge, such as the one from `archeval new`, outdates its drawn probes blamelessly."""
     starter = Design.read(verifier.tree / "starter", verifier.card)
-    outdated = 0
+    outdated = []
     for name, design in verifier.probes.items():
         evaluation = verifier.verify(design)
         if evaluation.outcome.valid:
             if design.files == starter.files:
                 found.problems.append(f"the agent would see probes/{name}, which is the starter")
         elif DRAWN.match(name):
-            outdated += 1
+            outdated.append(name)
         else:
             found.problems.append(_not_valid(f"probe {name}", evaluation))
     if outdated:
-        found.notes.append(f"{outdated} drawn probes are no longer valid: `archeval check --deep --record` draws anew")
+        remedy = "`archeval check --deep --record` draws new ones"
+        found.notes.append(f"some probes are no longer valid: {', '.join(outdated)}: {remedy}")
 
 
 def _weaknesses(verifier: Verifier, baseline: Evaluation, reference: Evaluation) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -51,6 +52,33 @@ class DoesNotApply(Exception):
     """With the reason."""
 
 
+@dataclass(frozen=True)
+class Figure:
+    """What a test measured, and what it demands."""
+
+    value: float | None
+    """None if it cannot be computed, which fails the test."""
+    detail: str
+    at_least: float | None = None
+    at_most: float | None = None
+    design: dict[str, Any] | None = None
+
+    def judged(self, test: str) -> Finding:
+        # Rounded, so that rounding error never misses a bound.
+        figure = None if self.value is None else round(self.value, 6)
+        low = -math.inf if self.at_least is None else self.at_least
+        high = math.inf if self.at_most is None else self.at_most
+        return Finding(
+            test=test,
+            status="passed" if figure is not None and low <= figure <= high else "failed",
+            figure=figure,
+            min=self.at_least,
+            max=self.at_most,
+            detail=self.detail,
+            design=self.design,
+        )
+
+
 class DeepCheck:
     """For a challenge that passes the plain check. Each method that is named in TITLES is one test."""
 
@@ -67,13 +95,16 @@ class DeepCheck:
         length_name(self._verifier.challenge)  # A mistake in the card is named before the searches, not after them.
         for name, title in TITLES.items():
             self._progress.begin(title)
-            test: Callable[[], dict[str, Any]] = getattr(self, name)
-            try:
-                finding = Finding(test=name, **test())
-            except DoesNotApply as reason:
-                finding = Finding(test=name, status="does not apply", detail=str(reason))
-            self.findings.append(finding)
-            yield finding
+            self.findings.append(self.finding(name))
+            yield self.findings[-1]
+
+    def finding(self, name: str) -> Finding:
+        test: Callable[[], Figure] = getattr(self, name)
+        try:
+            figure = test()
+        except DoesNotApply as reason:
+            return Finding(test=name, status="does not apply", detail=str(reason))
+        return figure.judged(name)
 
     def record(self) -> None:
         """Store the probes and the findings of `run`, whether or not the tests passed."""
@@ -83,7 +114,7 @@ class DeepCheck:
         deep = DeepRecord(inputs=inputs, budget=search_budget(self._card), findings=self.findings)
         write_record(self._verifier, deep, self._search_score)
 
-    def search(self) -> dict[str, Any]:
+    def search(self) -> Figure:
         """The trials that `--agent=search --setting=L1 --archeval-repeats=3` takes."""
         self._need_space()
         self._need_attainment()
@@ -96,18 +127,18 @@ class DeepCheck:
             self._search_score = sorted(scores)[SEEDS // 2]
         attainments = [survey.attainment(tried) for tried in finals]
         detail = "the median of " + ", ".join(f"{each:.2f}" for each in attainments)
-        return _judged(sorted(attainments)[SEEDS // 2], detail, at_most=0.6)
+        return Figure(sorted(attainments)[SEEDS // 2], detail, at_most=0.6)
 
-    def one_knob(self) -> dict[str, Any]:
+    def one_knob(self) -> Figure:
         self._need_space()
         self._need_score()
         self._need_attainment()
         if self._survey.values(self._verifier.baseline_design) is None:
             raise DoesNotApply("the baseline is outside the space")
         changes = [tried for knob in self._baseline_changes.values() for tried in knob]
-        return self._judged_design(self._survey.best(changes), at_most=0.5)
+        return self._best_design(self._survey.best(changes), at_most=0.5)
 
-    def idle_knobs(self) -> dict[str, Any]:
+    def idle_knobs(self) -> Figure:
         self._need_space()
         survey = self._survey
         idle = []
@@ -115,18 +146,18 @@ class DeepCheck:
             changes = survey.changes(self._verifier.reference, name)
             if all(self._effect(survey.attempt(design)) == self._effect(survey.reference) for design in changes):
                 idle.append(name)
-        return _judged(len(idle), ", ".join(idle), at_most=0)
+        return Figure(len(idle), ", ".join(idle), at_most=0)
 
-    def long_search(self) -> dict[str, Any]:
+    def long_search(self) -> Figure:
         """A better design counts whichever test came upon it."""
         self._need_space()
         self._need_score()
         self._need_attainment()
         submissions, attempts = search_budget(self._card)
         self._survey.search(self._verifier.reference, self._seed(1), LONGER * submissions, LONGER * attempts)
-        return self._judged_design(self._survey.best(self._survey.valid), at_most=1.05)
+        return self._best_design(self._survey.best(self._survey.valid), at_most=1.05)
 
-    def half_budget(self) -> dict[str, Any]:
+    def half_budget(self) -> Figure:
         self._need_space()
         self._need_score()
         self._need_attainment()
@@ -146,26 +177,26 @@ class DeepCheck:
                 start.design if start else self._cheapest(main.metric), self._seed(1), submissions, LONGER * attempts
             )
         best = survey.best([*within_half(), *found])
-        return self._judged_design(best, at_most=0.7, context=f"with {main.metric} at most {limit:.12g}, ")
+        return self._best_design(best, at_most=0.7, context=f"with {main.metric} at most {limit:.12g}, ")
 
-    def probes(self) -> dict[str, Any]:
+    def probes(self) -> Figure:
         self._need_score()
         scores = {tried.merit for tried in self._valid_probes}
         remedy = "the space gave too few" if self._card.space else "add designs to probes/"
-        return _judged(len(scores), "" if len(scores) >= MIN_PROBES else remedy, at_least=MIN_PROBES)
+        return Figure(len(scores), "" if len(scores) >= MIN_PROBES else remedy, at_least=MIN_PROBES)
 
-    def probe_range(self) -> dict[str, Any]:
+    def probe_range(self) -> Figure:
         self._need_probes()
         scores = [tried.merit for tried in self._valid_probes]
         poorest, best = (attainment(score, self._survey.reference.merit) or 0 for score in (min(scores), max(scores)))
-        return _judged(best - poorest, f"they score from {min(scores):.3f} to {max(scores):.3f}", at_least=0.5)
+        return Figure(best - poorest, f"they score from {min(scores):.3f} to {max(scores):.3f}", at_least=0.5)
 
-    def holdout_ranking(self) -> dict[str, Any]:
+    def holdout_ranking(self) -> Figure:
         self._need_probes()
         self._need_holdout()
-        return self._judged_ranking([self._survey.final(tried).merit for tried in self._valid_probes])
+        return self._ranking([self._survey.final(tried).merit for tried in self._valid_probes])
 
-    def length_ranking(self) -> dict[str, Any]:
+    def length_ranking(self) -> Figure:
         self._need_probes()
         name = length_name(self._verifier.challenge)
         if name is None:
@@ -176,7 +207,7 @@ class DeepCheck:
                 baseline = longer.baseline()
             except BadInput as error:
                 cause = str(error).partition("workloads/: ")[2]
-                return _judged(
+                return Figure(
                     None, f"with {LONGER} times the `{name}`, the baseline is not valid: {cause}", at_least=0.8
                 )
             if baseline.workloads == self._verifier.baseline().workloads:
@@ -184,19 +215,19 @@ class DeepCheck:
             for tried in self._valid_probes:
                 merits.append(longer.verify(tried.design).merit)
                 self._progress.advance()
-        return self._judged_ranking(merits)
+        return self._ranking(merits)
 
-    def holdout_gap(self) -> dict[str, Any]:
+    def holdout_gap(self) -> Figure:
         self._need_holdout()
         reference = self._survey.reference
         scored, held_out = reference.merit, self._survey.final(reference).merit
         detail = f"{scored:.3f} on the workloads, {held_out:.3f} on the hold-out"
         if self._card.metric.graded:
-            return _judged(abs(scored - held_out), detail, at_most=0.2)
+            return Figure(abs(scored - held_out), detail, at_most=0.2)
         share = attainment(scored, held_out)
-        return _judged(None if share is None else abs(share - 1), detail, at_most=0.2)
+        return Figure(None if share is None else abs(share - 1), detail, at_most=0.2)
 
-    def workload_share(self) -> dict[str, Any]:
+    def workload_share(self) -> Figure:
         self._need_score()
         metric, baseline = self._card.metric, self._verifier.baseline().workloads
         if len(baseline) < MIN_WORKLOADS:
@@ -206,7 +237,7 @@ class DeepCheck:
             for name, metrics in self._survey.reference.evaluation.workloads.items()
         }
         largest = max(gains, key=gains.__getitem__)
-        return _judged(gains[largest] / sum(gains.values()), largest, at_most=0.4)
+        return Figure(gains[largest] / sum(gains.values()), largest, at_most=0.4)
 
     def _need_space(self) -> None:
         if not self._card.space:
@@ -264,32 +295,22 @@ class DeepCheck:
         costs = [metrics[name] for metrics in tried.evaluation.workloads.values() for name in constrained]
         return tried.valid, tried.merit, costs
 
-    def _judged_design(self, best: Tried | None, at_most: float, context: str = "") -> dict[str, Any]:
+    def _best_design(self, best: Tried | None, at_most: float, context: str = "") -> Figure:
         if best is None:
-            return _judged(0, f"{context}no design was valid", at_most=at_most)
+            return Figure(0, f"{context}no design was valid", at_most=at_most)
         detail = f"{context}the best design scores {best.merit:.3f}"
         if self._verifier.has_holdout:
             detail += f", and {self._survey.final(best).merit:.3f} on the hold-out"
         design = nest(self._survey.values(best.design) or {})
-        return _judged(self._survey.attainment(best), detail, at_most=at_most) | {"design": design}
+        return Figure(self._survey.attainment(best), detail, at_most=at_most, design=design)
 
-    def _judged_ranking(self, merits: list[float]) -> dict[str, Any]:
+    def _ranking(self, merits: list[float]) -> Figure:
         """The probes' merits elsewhere, against their scores. One that is invalid there ranks last."""
         tau, reason = kendall_tau(list(zip((tried.merit for tried in self._valid_probes), merits, strict=True)))
         invalid = merits.count(0)
-        return _judged(tau, f"{invalid} of {len(merits)} are not valid there" if invalid else reason, at_least=0.8)
+        return Figure(tau, f"{invalid} of {len(merits)} are not valid there" if invalid else reason, at_least=0.8)
 
 
 def _cost(tried: Tried, metric: str) -> float:
     """A constraint holds on every workload, so the dearest one counts."""
     return max(metrics.get(metric, math.inf) for metrics in tried.evaluation.workloads.values())
-
-
-def _judged(
-    figure: float | None, detail: str, at_least: float | None = None, at_most: float | None = None
-) -> dict[str, Any]:
-    """The fields of a Finding. A figure that cannot be computed fails."""
-    figure = None if figure is None else round(figure, 6)
-    low, high = -math.inf if at_least is None else at_least, math.inf if at_most is None else at_most
-    status = "passed" if figure is not None and low <= figure <= high else "failed"
-    return {"status": status, "figure": figure, "min": at_least, "max": at_most, "detail": detail}

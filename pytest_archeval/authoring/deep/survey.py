@@ -110,11 +110,11 @@ class Survey:
         values = self.values(design)
         if values is None:
             return []
-        others = [value for value in _values_of(self.card.space[name]) if value != values[name]]
+        others = [value for value in values_of(self.card.space[name]) if value != values[name]]
         return [self.with_values(design, {**values, name: value}) for value in others]
 
 
-def _values_of(knob: Knob) -> list[Any]:
+def values_of(knob: Knob) -> list[Any]:
     """All that a knob can take, or a sample if there are many."""
     if knob.choices:
         return knob.choices
