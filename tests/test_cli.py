@@ -36,6 +36,7 @@ def test_a_new_challenge_is_sound_and_listed(archeval):
         ({"files": {"prompt.md": 'For example {"work":\n 6400}.'}}, "prompt.md, which quotes workloads/b.json"),
         ({"files": {"probes/wide/design.json": '{"width": 99}'}}, "the probe wide is not valid"),
         ({"files": {"probes/plain/design.json": '{"width": 2}'}}, "probes/plain, which is the starter"),
+        ({"files": PROBE}, "fewer than 3 probes with different scores"),
         ({"files": PROBE | {"evidence/hint": '{"width": 12}'}}, "a copy of probes/good/design.json"),
         ({"files": PROBE | {"prompt.md": 'Such as {"width":12}.'}}, "which quotes probes/good/design.json"),
         ({"source": {"example": "python3 simulator/simulate.py | cat\ntrue"}}, "cannot be started at L2"),
@@ -69,13 +70,24 @@ def test_check_names_what_is_unsound(project, archeval, changes, cause):
         ({"files": {"evaluate.sh": f"cat golden.txt || exit\n{EVALUATE}", "golden.txt": "42"}}, None),
         ({"source": {"usage": "Run `simulator/simulate.py`."}}, "the L2 instructions were not run"),
         ({"source": {"hide": ["simulate.py"]}}, "the agent gets no simulator at L2"),
-        ({"files": {"probes/drawn_01/design.json": '{"width": 99}'}}, "no longer valid: drawn_01"),
     ],
 )
 def test_check_passes_what_is_sound_and_notes_what_it_could_not_prove(project, archeval, changes, note):
     status, output = archeval("check", project.challenge(**changes))
     assert status == 0
     assert note in output if note else "note:" not in output
+
+
+def test_drawn_probes_that_an_edit_has_outdated_fail_the_check_until_a_record_removes_them(project, archeval):
+    widths = {"drawn_01": 5, "drawn_02": 99, "a": 6, "b": 7, "c": 8}
+    files = {f"probes/{name}/design.json": f'{{"width": {n}}}' for name, n in widths.items()}
+    directory = project.challenge(files=files)
+    status, output = archeval("check", directory)
+    assert status == 1
+    assert "no longer valid: drawn_02: draw new ones with `archeval check --deep --record`" in output
+    assert "have been removed" in archeval("check", "--record", directory)[1]
+    assert sorted(path.name for path in directory.glob("probes/*")) == ["a", "b", "c"]
+    assert archeval("check", directory)[0] == 0
 
 
 def test_check_notices_a_recorded_baseline_that_is_stale(project, archeval):

@@ -54,6 +54,7 @@ def hand_written(widths):
 POOR = [(1, b, c) for b in (2, 3) for c in range(1, 7)]
 POOR_TO_GOOD = [*POOR[:6], (2, 2, 2), (2, 2, 3), (2, 3, 4), (3, 3, 3), (3, 3, 4), (3, 4, 5)]
 WITHOUT_SPACE = {"space": {}, "files": hand_written(POOR_TO_GOOD)}
+SOUND = {"workloads": 4, "files": {"probes/mine/design.json": design(3, 3, 3)}}
 
 
 class Silent:
@@ -125,7 +126,7 @@ def test_a_wrong_name_in_the_card_is_refused_before_any_search(project, archeval
     status, output = archeval("check", "--deep", pipeline(project.path, deep=deep))
     assert status == 1
     assert cause in output
-    assert "search" not in output
+    assert "passed" not in output
 
 
 def test_tests_that_do_not_apply_say_why_and_a_failed_one_is_recorded_as_it_is(project, archeval):
@@ -155,16 +156,15 @@ def test_the_values_tried_for_a_range_are_allowed_and_reach_both_ends(low, width
     assert (values[0], values[-1]) == (knob.min, pytest.approx(knob.largest))
 
 
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    root = tmp_path_factory.mktemp("recorded")
+    assert main(["check", "--deep", "--record", str(pipeline(root, **SOUND))]) == 0
+    return root
+
+
 @pytest.mark.xdist_group("deep")
 class TestASoundChallenge:
-    SOUND = {"workloads": 4, "files": {"probes/mine/design.json": design(3, 3, 3)}}
-
-    @pytest.fixture(scope="class")
-    def recorded(self, tmp_path_factory):
-        root = tmp_path_factory.mktemp("recorded")
-        assert main(["check", "--deep", "--record", str(pipeline(root, **self.SOUND))]) == 0
-        return root
-
     @pytest.fixture
     def directory(self, recorded, project):
         shutil.copytree(recorded, project.path, dirs_exist_ok=True)
@@ -211,7 +211,7 @@ class TestASoundChallenge:
 
     def test_new_wording_and_a_plain_record_keep_the_deep_record(self, project, directory, record, archeval):
         before = record()
-        reworded = self.SOUND["files"] | {"prompt.md": "Other words.", "evidence/notes.md": "And here."}
+        reworded = SOUND["files"] | {"prompt.md": "Other words.", "evidence/notes.md": "And here."}
         constraints = [CARD["constraints"][0] | {"description": "All stages"}]
         pipeline(project.path, workloads=4, files=reworded, title="Another title", constraints=constraints)
         for options in ([], ["--record"]):
@@ -232,7 +232,7 @@ class TestASoundChallenge:
         ids=lambda changes: next(iter(changes)),
     )
     def test_a_change_of_what_is_measured_outdates_it(self, project, directory, record, archeval, changes):
-        pipeline(project.path, **self.SOUND | changes)
+        pipeline(project.path, **SOUND | changes)
         status, output = archeval("check", directory)
         assert status == 1
         assert "is not current: run `archeval check --deep --record`" in output
@@ -240,5 +240,5 @@ class TestASoundChallenge:
         assert not {"deep", "search_score"} & record().keys()
 
     def test_reports_show_no_search_with_another_budget(self, project, directory, verifier_of):
-        pipeline(project.path, **self.SOUND, limits=CARD["limits"] | {"submissions": 5})
+        pipeline(project.path, **SOUND, limits=CARD["limits"] | {"submissions": 5})
         assert verifier_of(directory).record.search_score is None

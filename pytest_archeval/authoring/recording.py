@@ -1,22 +1,14 @@
 """Write `baselines/<challenge>.json`, and tell whether what it holds is current."""
 
-import re
-from collections.abc import Mapping
-
 from ..sandbox.cache import digest, write_atomically
-from ..verifier.design import Design
 from ..verifier.records import BaselineRecord, DeepRecord, load_record, record_path, search_budget
 from ..verifier.verifier import Verifier
 
-MIN_PROBES = 12
-DRAWN = re.compile(r"drawn_\d+$")
-"""The names of the probes that the deep check draws, and replaces."""
 
-
-def deep_inputs(verifier: Verifier, probes: Mapping[str, Design]) -> str:
+def deep_inputs(verifier: Verifier) -> str:
     """All that the deep check's findings depend on, but for the budget. No wording enters it."""
     settings = verifier.card.deep.model_dump_json(exclude_defaults=True)
-    designs = sorted(design.digest for design in probes.values())
+    designs = sorted(design.digest for design in verifier.probes.values())
     return digest(verifier.definition, verifier.reference.digest, settings, *designs)
 
 
@@ -33,7 +25,7 @@ def measures_the_same(verifier: Verifier, recorded: BaselineRecord) -> bool:
 def current_deep_record(verifier: Verifier, recorded: BaselineRecord | None) -> DeepRecord | None:
     if not (recorded and recorded.deep and measures_the_same(verifier, recorded)):
         return None
-    wanted = deep_inputs(verifier, verifier.probes), search_budget(verifier.card)
+    wanted = deep_inputs(verifier), search_budget(verifier.card)
     return recorded.deep if (recorded.deep.inputs, recorded.deep.budget) == wanted else None
 
 

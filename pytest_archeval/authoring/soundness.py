@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from json import dumps
+from typing import Literal
 
 from ..sandbox.trees import list_files
 from ..schema.card import Card
@@ -15,7 +16,8 @@ from ..verifier.records import DeepRecord, load_record, record_path
 from ..verifier.verifier import Verifier
 from .l2_instructions import l2_notes, l2_problems
 from .leaks import leaks
-from .recording import DRAWN, current_deep_record, measures_the_same
+from .probes import can_draw, outdated_probes, probe_problems, replace_drawn_probes
+from .recording import current_deep_record, measures_the_same
 
 MIN_REFERENCE_SCORE = 1.05
 
@@ -33,8 +35,12 @@ class Examination:
     """The deep record, if it is current."""
 
 
-def examine(verifier: Verifier) -> Examination:
-    """All but whether the record is stale. Raises Fault if the challenge cannot be run at all."""
+def examine(verifier: Verifier, recording: Literal["baseline", "deep"] | None = None) -> Examination:
+    """All but whether the record is stale. Raises Fault if the challenge cannot be run at all.
+
+    Drawn probes belong to the deep record. If a record is about to be made, outdated ones are no problem: a new
+    baseline record removes them, and a new deep record replaces them.
+    """
     check_challenge(verifier)
     card = verifier.card
     starter = verifier.verify(Design.read(verifier.challenge.directory / "starter", card))
@@ -45,15 +51,23 @@ def examine(verifier: Verifier) -> Examination:
     if verifier.has_holdout:
         designs["reference on holdout/"] = verifier.verify(verifier.reference, "holdout")
     found = Examination({name: each.merit for name, each in designs.items()}, baseline.cpu_seconds)
-    found.problems += [_not_valid(name, each) for name, each in designs.items() if not each.outcome.valid]
+    found.problems += [
+        f"the {name} is not valid: {each.outcome}: {each.verdict(feedback=True).detail}"
+        for name, each in designs.items()
+        if not each.outcome.valid
+    ]
     if found.problems:
         return found
     found.problems += [*_weaknesses(verifier, baseline, reference), *leaks(verifier), *l2_problems(verifier)]
     found.problems += [*_acceptance(card, starter, reference), *_broken_tools(verifier)]
     found.notes += l2_notes(verifier)
     found.deep = current_deep_record(verifier, load_record(verifier.challenge))
-    if not found.deep:  # A current deep record has measured these very probes.
-        _examine_probes(verifier, found)
+    if found.deep or found.problems:  # A current deep record has measured these very probes.
+        return found
+    if recording == "baseline" and outdated_probes(verifier):
+        replace_drawn_probes(verifier, {})
+        found.notes.append("the drawn probes were not all valid any more, and have been removed")
+    found.problems += probe_problems(verifier, redrawing=recording == "deep" and can_draw(verifier))
     return found
 
 
@@ -67,28 +81,6 @@ def stale_record(verifier: Verifier) -> Iterator[str]:
         yield f"the recorded baseline in {path} is not current: run `{command}` on the challenge"
     elif recorded.deep and not current_deep_record(verifier, recorded):
         yield f"the deep record in {path} is not current: run `{command}` on the challenge"
-
-
-def _not_valid(name: str, evaluation: Evaluation) -> str:
-    return f"the {name} is not valid: {evaluation.outcome}: {evaluation.verdict(feedback=True).detail}"
-
-
-def _examine_probes(verifier: Verifier, found: Examination) -> None:
-    """An author who changes a challenge, such as the one from `archeval new`, outdates its drawn probes blamelessly."""
-    starter = Design.read(verifier.tree / "starter", verifier.card)
-    outdated = []
-    for name, design in verifier.probes.items():
-        evaluation = verifier.verify(design)
-        if evaluation.outcome.valid:
-            if design.files == starter.files:
-                found.problems.append(f"the agent would see probes/{name}, which is the starter")
-        elif DRAWN.match(name):
-            outdated.append(name)
-        else:
-            found.problems.append(_not_valid(f"probe {name}", evaluation))
-    if outdated:
-        remedy = "`archeval check --deep --record` draws new ones"
-        found.notes.append(f"some probes are no longer valid: {', '.join(outdated)}: {remedy}")
 
 
 def _weaknesses(verifier: Verifier, baseline: Evaluation, reference: Evaluation) -> Iterator[str]:

@@ -39,7 +39,7 @@ def check(arguments: Namespace) -> int:
 
 def _check(verifier: Verifier, deep: bool, record: bool) -> bool:
     name = verifier.challenge.name
-    found = examine(verifier)
+    found = examine(verifier, ("deep" if deep else "baseline") if record else None)
     sound = not found.problems
     problems = found.problems or ([] if record else list(stale_record(verifier)))
     for problem in problems:

@@ -15,8 +15,9 @@ from ...verifier.design import Design
 from ...verifier.records import DeepRecord, Finding, search_budget
 from ...verifier.scoring import kendall_tau, ratio
 from ...verifier.verifier import Verifier
-from ..recording import MIN_PROBES, deep_inputs, write_record
-from .probes import choose_probes, write_probes
+from ..probes import is_drawn, replace_drawn_probes
+from ..recording import deep_inputs, write_record
+from .drawing import MIN_PROBES, choose_probes
 from .survey import Survey, Tried
 from .variants import length_name, lengthened, with_constraint
 
@@ -108,9 +109,9 @@ class DeepCheck:
 
     def record(self) -> None:
         """Store the probes and the findings of `run`, whether or not the tests passed."""
-        probes = {name: tried.design for name, tried in self._probes.items()}
-        write_probes(self._verifier.challenge, probes)
-        inputs = deep_inputs(self._verifier, probes)
+        drawn = {name: tried.design for name, tried in self._probes.items() if is_drawn(name)}
+        replace_drawn_probes(self._verifier, drawn)
+        inputs = deep_inputs(self._verifier)
         deep = DeepRecord(inputs=inputs, budget=search_budget(self._card), findings=self.findings)
         write_record(self._verifier, deep, self._search_score)
 

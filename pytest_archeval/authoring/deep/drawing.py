@@ -1,25 +1,23 @@
-"""Choose probes from the designs that the deep check has tried."""
+"""Draw probes from the designs that the deep check has tried."""
 
 import math
-import shutil
-from collections.abc import Mapping
 
-from ...schema.challenge import Challenge
 from ...verifier.design import Design
 from ..leaks import quoting
-from ..recording import DRAWN, MIN_PROBES
+from ..probes import can_draw, drawn_name, is_drawn
 from .survey import Survey, Tried
+
+MIN_PROBES = 12
 
 
 def choose_probes(survey: Survey) -> dict[str, Tried]:
     """The author's probes and, where the card has a space, a new draw in place of the last one."""
-    verifier = survey.verifier
-    redraw = bool(survey.card.space) and not survey.card.metric.graded
-    kept = {
-        name: survey.attempt(design) for name, design in verifier.probes.items() if not (redraw and DRAWN.match(name))
-    }
-    drawn = _draw(survey, taken={tried.merit for tried in kept.values()}) if redraw else []
-    return kept | {f"drawn_{number:02}": tried for number, tried in enumerate(drawn, 1)}
+    probes = survey.verifier.probes
+    if not can_draw(survey.verifier):
+        return {name: survey.attempt(design) for name, design in probes.items()}
+    own = {name: survey.attempt(design) for name, design in probes.items() if not is_drawn(name)}
+    drawn = _draw(survey, taken={tried.merit for tried in own.values()})
+    return own | {drawn_name(number): tried for number, tried in enumerate(drawn, 1)}
 
 
 def _draw(survey: Survey, taken: set[float]) -> list[Tried]:
@@ -45,15 +43,3 @@ def _draw(survey: Survey, taken: set[float]) -> list[Tried]:
         distances = {score: abs(math.log(score) - target) for score in scores if score not in chosen}
         chosen.append(min(distances, key=distances.__getitem__))
     return [by_score[score] for score in sorted(chosen)]
-
-
-def write_probes(challenge: Challenge, probes: Mapping[str, Design]) -> None:
-    """Replace the drawn probes. The author's stay as they are."""
-    directory = challenge.directory / "probes"
-    for name in filter(DRAWN.match, challenge.inputs("probes")):
-        shutil.rmtree(directory / name)
-    for name in filter(DRAWN.match, probes):
-        for deliverable, data in probes[name].files.items():
-            path = directory / name / deliverable
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
