@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pytest_archeval.cli import main
-from pytest_archeval.plugin.options import OPTIONS
+from pytest_archeval.engine.flags import OPTIONS
 from pytest_archeval.schema.card import Card
 from pytest_archeval.schema.documents import parse_yaml
 from pytest_archeval.schema.manifest import Manifest

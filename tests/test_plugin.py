@@ -20,9 +20,8 @@ def test_without_an_agent_nothing_changes_and_nothing_heavy_is_imported(project)
         def test_light():
             assert not {"pydantic", "yaml", "numpy", "tabulate", "pytest_archeval.plugin.activation"} & set(sys.modules)
     """)
-    run = project.run(subprocess=True)
-    run.pytest.assert_outcomes(passed=1)
-    assert not run.path.exists()
+    project.pytester.runpytest_subprocess().assert_outcomes(passed=1)
+    assert not (project.path / "reports").exists()
 
 
 def test_each_challenge_setting_and_agent_is_an_item(project):

@@ -27,19 +27,38 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"pytest-archeval {version('pytest-archeval')}")
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="archeval", description="The companion of `pytest --agent=...`.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the release, and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     simulating = argparse.ArgumentParser(add_help=False)
-    simulating.add_argument("--sandbox", "--archeval-sandbox", choices=["auto", "bwrap", "docker"], default="auto")
+    simulating.add_argument(
+        "--sandbox", "--archeval-sandbox", choices=["auto", "bwrap", "docker"], help="default: auto"
+    )
     simulating.add_argument("--image", "--archeval-image", help="the image on which Docker sandboxes are built")
     simulating.add_argument(
         "--sim",
         "--archeval-sim",
         action="append",
-        default=[],
         metavar="NAME=PATH",
         help="a simulator that you installed",
+    )
+
+    comparing = argparse.ArgumentParser(add_help=False)
+    comparing.add_argument(
+        "--accept-change",
+        "--archeval-accept-change",
+        action="append",
+        metavar="PART",
+        help="go on although this part of a fingerprint differs",
     )
 
     def command(name: str, handler: str, text: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -56,6 +75,9 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("setup", "simulators:setup", "install simulators now, rather than on first use", simulating)
     sub.add_argument("adapters", nargs="*", metavar="ADAPTER", help="default: all")
+
+    sub = command("pin", "pins:pin", "write the pins of the packages that an adapter's own packages need")
+    sub.add_argument("adapter", metavar="ADAPTER")
 
     sub = command("new", "challenges:new", "write a challenge that passes `check`", simulating)
     sub.add_argument("name", type=Path, help="a name, for a directory in challenges/, or a path")
@@ -83,7 +105,9 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("design", type=Path, metavar="DESIGN_DIR")
     sub.add_argument("--holdout", action="store_true", help="on the hold-out inputs")
 
-    sub = command("report", "reports:report", "report on a stored run, or merge shards and runs of several agents")
+    sub = command(
+        "report", "reports:report", "report on a stored run, or merge shards and runs of several agents", comparing
+    )
     sub.add_argument("runs", nargs="+", type=Path, metavar="RUN")
     sub.add_argument("-o", "--out", type=Path, metavar="DIR", help="store the merged run and its reports here")
     sub.add_argument(
@@ -91,7 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--against", "--archeval-against", type=Path, metavar="RUN", help="fail on a regression")
 
-    sub = command("compare", "reports:compare", "fail if a run is a regression against an earlier one")
+    sub = command("compare", "reports:compare", "fail if a run is a regression against an earlier one", comparing)
     sub.add_argument("earlier", type=Path, metavar="EARLIER_RUN")
     sub.add_argument("run", type=Path, metavar="RUN")
 
@@ -103,6 +127,10 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("regrade", "reports:regrade", "work out a run's rubric and reports again; no score changes")
     sub.add_argument("run", type=Path, metavar="RUN")
     sub.add_argument("--judge", "--archeval-judge", metavar="MODEL", help="answers the rubric's semantic questions")
+
+    sub = command("audit", "reports:audit", "measure a run's final designs again, and name what differs", simulating)
+    sub.add_argument("run", type=Path, metavar="RUN")
+    sub.add_argument("paths", nargs="*", type=Path, metavar="DIR", help="its challenges; default: found by their names")
 
     command("schema", "challenges:schema", "print the JSON Schema of cards")
     return parser

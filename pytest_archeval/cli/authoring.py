@@ -11,7 +11,7 @@ from ..authoring.drafts import require_new
 from ..reporters.text import plain
 from ..schema.documents import read_text
 from ..schema.errors import BadInput
-from .context import adapters, project_root, verifier_pool
+from .context import project, verifier_pool
 
 
 def from_brief(arguments: Namespace, directory: Path) -> int:
@@ -19,7 +19,7 @@ def from_brief(arguments: Namespace, directory: Path) -> int:
     with verifier_pool(arguments) as pool:
 
         def install(brief: Brief) -> list[str]:
-            return brief.draft(directory.name).install(directory, pool, adapters(directory.absolute().parent.parent))
+            return brief.draft(directory.name).install(directory, pool, project(arguments).adapters_for(directory))
 
         try:
             given = whole = Brief.parse(text, arguments.brief.parent)
@@ -54,7 +54,7 @@ def import_(arguments: Namespace) -> int:
     written = 0
     with verifier_pool(arguments) as pool:
         for problem, directory in zip(problems, directories, strict=True):
-            faults = problem.draft(suite, arguments.attempts).install(directory, pool, adapters(project_root()))
+            faults = problem.draft(suite, arguments.attempts).install(directory, pool, project(arguments).adapters)
             written += not faults
             if faults:
                 print(plain(f"{problem.name}: left out: {' '.join(faults[0].split()):.300}"), flush=True)

@@ -9,21 +9,23 @@ from pathlib import Path
 from tabulate import tabulate
 
 from ..authoring.drafts import require_new
+from ..engine.project import Project
 from ..reporters.text import plain
 from ..sandbox.trees import list_files
 from ..schema.card import Card
-from ..schema.challenge import Challenge, default_challenges
+from ..schema.challenge import Challenge
 from ..schema.errors import BadInput
 from ..verifier.design import Design
-from .context import adapters, challenge_directories, project_root, verifier_pool
+from .context import project, verifier_pool
 
 
 def list_(arguments: Namespace) -> int:
-    directories = challenge_directories(arguments.paths or [default_challenges(project_root())])
+    found = project(arguments)
+    directories = found.find_challenges(arguments.paths or [found.default_challenges()])
     rows = [
         [directory.name, " ".join(card.suites), card.domain, card.adapter, card.metric.name, card.title]
         for directory in directories
-        for card in [load(directory).card]
+        for card in [found.load(directory).card]
     ]
     headers = ["challenge", "suites", "domain", "adapter", "metric", "title"]
     print(
@@ -36,7 +38,7 @@ def new(arguments: Namespace) -> int:
     directory = (
         arguments.name
         if len(arguments.name.parts) > 1
-        else Path(relpath(project_root() / "challenges" / arguments.name))
+        else Path(relpath(project(arguments).root / "challenges" / arguments.name))
     )
     require_new(directory)
     if arguments.brief:
@@ -45,7 +47,7 @@ def new(arguments: Namespace) -> int:
         return from_brief(arguments, directory)
     if arguments.model:
         raise BadInput("--model drafts what a brief leaves out: add --from BRIEF")
-    template = adapters(project_root()).load(arguments.adapter or "script").directory / "template"
+    template = project(arguments).adapters.load(arguments.adapter or "script").directory / "template"
     if not template.is_dir():
         raise BadInput(f"adapter `{arguments.adapter}` has no template: it only serves other adapters")
     for name, path in list_files(template).items():
@@ -56,12 +58,12 @@ def new(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
-    directory, *others = challenge_directories([arguments.challenge])
+    directory, *others = project(arguments).find_challenges([arguments.challenge])
     if others:
         raise BadInput(f"{arguments.challenge} holds several challenges: name one")
     if not arguments.design.is_dir():
         raise BadInput(f"{arguments.design} is not a directory: name the one that holds the deliverables")
-    challenge = load(directory)
+    challenge = project(arguments).load(directory)
     if arguments.holdout and not challenge.inputs("holdout"):
         raise BadInput(f"{directory} has no holdout/")
     with verifier_pool(arguments) as pool:
@@ -77,4 +79,4 @@ def schema(_: Namespace) -> int:
 
 
 def load(directory: Path) -> Challenge:
-    return Challenge.load(directory, adapters(directory.parent.parent))
+    return Project.find().load(directory)

@@ -1,20 +1,16 @@
 """The subcommands that read stored runs."""
 
 import gc
-import shutil
 import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
-from ..agents.llm import check_model
-from ..analysis.conditions import parse_gate
-from ..analysis.gates import decide
-from ..engine.judging import judge_all
-from ..engine.loading import Run, load_run, load_trial, merge
+from ..engine.ending import Ending, store_merged
+from ..engine.loading import load_run, load_trial, merge
+from ..engine.options import Options
 from ..reporters import terminal
 from ..reporters.publish import publish
 from ..reporters.tables import Report
@@ -22,7 +18,7 @@ from ..reporters.text import clip, one_line
 from ..reporters.timeline import facts, timeline
 from ..schema.documents import abridge
 from ..schema.errors import BadInput
-from ..store.directories import RunDirectory, TrialDirectory
+from ..store.directories import RunDirectory, StillRunning, TrialDirectory
 
 SHOWN_CHARACTERS = 2000
 
@@ -39,40 +35,49 @@ def _uncollected() -> Iterator[None]:
 
 @_uncollected()
 def report(arguments: Namespace) -> int:
-    try:
-        conditions = [] if arguments.gate is None else parse_gate(",".join(arguments.gate))
-    except ValueError as error:
-        raise BadInput(f"--gate: {error}") from None
     if arguments.out:
         RunDirectory(arguments.out).require_unused("choose another directory for --out")
-    earlier = load_run(arguments.against) if arguments.against else None
-    run = merge(arguments.runs)
-    summary = run.summary
-    decision = decide(run, summary, conditions, earlier) if conditions or earlier else None
+    options = _options(gate=arguments.gate, against=arguments.against, accept_change=arguments.accept_change)
+    ending = Ending(options)
+    run = merge(arguments.runs, options.accept_change)
     if arguments.out:
-        run = _copy(run, arguments.out)
+        run = store_merged(run, arguments.runs, arguments.out)
     own = arguments.runs[0] if len(arguments.runs) == 1 else None
-    _conclude(Report(run, summary, decision), arguments.out or own)
-    return 1 if decision and not decision.passed else 0
+    made = ending.report(run)
+    _conclude(made, arguments.out or own)
+    return 1 if made.decision and not made.decision.passed else 0
 
 
 def compare(arguments: Namespace) -> int:
-    earlier, run = load_run(arguments.earlier), merge([arguments.run])
-    decision = decide(run, run.summary, [], earlier)
+    options = _options(against=arguments.earlier, accept_change=arguments.accept_change)
+    decision = Ending(options).report(merge([arguments.run], options.accept_change)).decision
+    assert decision
     print(terminal.gate(decision))
     return 0 if decision.passed else 1
 
 
 def regrade(arguments: Namespace) -> int:
-    if arguments.judge:
-        check_model(arguments.judge)
-    run, warning = load_run(arguments.run, afresh=True), None
-    if arguments.judge:
-        run, warning = judge_all(run, arguments.judge)
-    _conclude(Report(run, run.summary), arguments.run)
-    if warning:
-        print(f"archeval: {one_line(warning, 500)}", file=sys.stderr)
-    return 1 if warning else 0
+    ending = Ending(_options(judge=arguments.judge))
+    _conclude(ending.report(load_run(arguments.run, afresh=True)), arguments.run)
+    if ending.judge_failure:
+        print(f"archeval: {one_line(ending.judge_failure, 500)}", file=sys.stderr)
+    return 1 if ending.judge_failure else 0
+
+
+def audit(arguments: Namespace) -> int:
+    from ..engine.audit import audit_run
+    from .context import project, verifier_pool
+
+    checked = differences = 0
+    with verifier_pool(arguments) as pool:
+        for finding in audit_run(arguments.run, project(arguments), pool, arguments.paths):
+            for line in finding.differences:
+                print(one_line(f"{finding.subject}: {line}", 500), flush=True)
+            for line in finding.notes:
+                print(one_line(f"{finding.subject}: note: {line}", 500), flush=True)
+            checked, differences = checked + finding.trials, differences + len(finding.differences)
+    print(f"{checked} scored trials were audited: {differences or 'no'} differences")
+    return 1 if differences else 0
 
 
 def show(arguments: Namespace) -> int:
@@ -81,7 +86,8 @@ def show(arguments: Namespace) -> int:
     try:
         rows = list(facts(load_trial(directory.read_result(), directory), limit))
     except BadInput as error:
-        rows = [("outcome", f"ERROR: {one_line(str(error), 500)}")]
+        outcome = "RUNNING" if isinstance(error, StillRunning) else "ERROR"
+        rows = [("outcome", f"{outcome}: {one_line(str(error), 500)}")]
     for name, text in rows:
         print(f"{name:<17}" + text.replace("\n", "\n" + " " * 15 + "| "))
     print()
@@ -92,15 +98,9 @@ def show(arguments: Namespace) -> int:
     return 0
 
 
-def _copy(run: Run, path: Path) -> Run:
-    """A run of its own, which can be resumed and compared with."""
-    target = RunDirectory(path)
-    target.save_plan(run.plan)
-    trials = [replace(trial, directory=target.trial(trial.result)) for trial in run.trials]
-    for old, new in zip(run.trials, trials, strict=True):
-        if old.directory.path.is_dir():
-            shutil.copytree(old.directory.path, new.directory.path, symlinks=True)
-    return replace(run, trials=trials)
+def _options(**given: object) -> Options:
+    """A stored run is judged by the command line alone, whatever project it is read from."""
+    return Options.combine({}, Path.cwd(), given, Path.cwd())
 
 
 def _conclude(report: Report, directory: Path | None) -> None:

@@ -2,76 +2,93 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import pytest
 
+from ..engine.options import Options
+from ..engine.planning import agent_info, agent_settings, run_directory
+from ..engine.project import Project
+from ..engine.runner import Runner
 from ..sandbox.cache import log
-from ..schema.challenge import Adapters
-from ..schema.documents import suggest
-from ..schema.errors import BadInput
+from ..schema.errors import BadInput, Fault
 from ..store.directories import RunDirectory
-from ..verifier.pool import VerifierPool
-from . import agents, fixtures
-from .choices import Choices
+from . import agent_fixtures, fixtures, options
 from .collection import Collection, choose_paths
+from .context import CONTEXT, Context
 from .execution import Execution
-from .lineup import line_up
-from .state import STATE, State
 
 
 def activate(config: pytest.Config) -> None:
     plugins = config.pluginmanager
-    plugins.register(agents, "archeval-agents")
-    worker = getattr(config, "workerinput", None)
+    plugins.register(agent_fixtures.built_in(), agent_fixtures.BUILT_IN_PLUGIN)
+    _show_log(config)
     try:
-        choices = Choices.read(config)
-        hooked = [Path(root) for roots in config.hook.pytest_archeval_adapters() for root in roots]
-        adapters = Adapters([config.rootpath / "adapters", *hooked])
-        for name in choices.sim.keys() - adapters.directories.keys():
-            raise BadInput(f"--archeval-sim: there is no simulator `{name}`: {suggest(name, adapters.directories)}")
-        run = RunDirectory(Path(worker["archeval_run"])) if worker else _run_directory(config, choices)
-        verifiers = VerifierPool(choices.sandbox, choices.sim, choices.image)
-        state = config.stash[STATE] = State(choices, line_up(config, choices), adapters, verifiers, run)
-        choose_paths(config)
-        if not worker:
-            from .controller import Controller
+        _refuse_misuse(config)
+        context = config.stash[CONTEXT] = _read_context(config)
+        config.add_cleanup(context.runner.close)
+        choose_paths(config, context.project)
+        if hasattr(config, "workerinput"):
+            from .xdist.worker import register_worker
 
-            plugins.register(Controller(config, state), "archeval-controller")
-        _distribute(config, state, worker)
-    except BadInput as error:
-        raise pytest.UsageError(str(error)) from None
+            register_worker(config, context)
+        else:
+            _register_controller(config, context)
+    except Fault as fault:
+        raise pytest.UsageError(str(fault)) from None
     plugins.register(fixtures, "archeval-fixtures")
-    plugins.register(Collection(state), "archeval-collection")
-    plugins.register(Execution(state), "archeval-execution")
-    config.add_cleanup(verifiers.close)
-    _show_progress(config)
+    plugins.register(Collection(context), "archeval-collection")
+    plugins.register(Execution(context), "archeval-execution")
 
 
-def _distribute(config: pytest.Config, state: State, worker: Mapping[str, Any] | None) -> None:
+def _read_context(config: pytest.Config) -> Context:
+    hooked = [root for roots in config.hook.pytest_archeval_adapters() for root in roots]
+    project = Project(config.rootpath, options.configured(config), hooked)
+    chosen = project.options(options.given(config), config.invocation_params.dir)
+    described = [info for infos in config.hook.pytest_archeval_agents() for info in infos]
+    agents = [(agent, agent_info(agent, described)) for agent in chosen.agent]
+    for agent, info in agents:
+        agent_settings(agent, info, chosen.setting)
+    return Context(project, chosen, Runner(project, chosen, _run_directory(config, chosen)), agents)
+
+
+def _run_directory(config: pytest.Config, chosen: Options) -> RunDirectory:
+    if worker := getattr(config, "workerinput", None):
+        return RunDirectory(Path(worker["archeval_run"]))
+    return run_directory(config.rootpath, chosen)
+
+
+def _register_controller(config: pytest.Config, context: Context) -> None:
+    from .controller import Controller
+    from .threads import Threads, suits_threads
+
     register = config.pluginmanager.register
-    if worker:
-        from .xdist.worker import Remote, Scheduled
-
-        if "archeval_allowances" in worker:
-            register(Scheduled(state, worker["archeval_allowances"]), "archeval-scheduled")
-        if "archeval_trials" in worker:
-            register(Remote(state, worker["archeval_scored"], worker["archeval_trials"]), "archeval-remote")
-    elif config.getoption("tx", None):
+    register(Controller(config, context), "archeval-controller")
+    if not config.getoption("tx", None):
+        return
+    if "human" in context.options.agent:
+        raise BadInput("--agent=human needs this terminal: leave out -n and --tx")
+    if suits_threads(config, context):
+        register(Threads(config, context), "archeval-threads")
+    else:
         from .xdist.distribution import Distribution
 
-        register(Distribution(config, state), "archeval-distribution")
+        register(Distribution(config, context), "archeval-distribution")
 
 
-def _run_directory(config: pytest.Config, choices: Choices) -> RunDirectory:
-    if choices.dir:
-        return RunDirectory(config.invocation_params.dir / choices.dir.expanduser())
-    return RunDirectory.unique(config.rootpath / "reports")
+def _refuse_misuse(config: pytest.Config) -> None:
+    if config.option.setuponly or config.option.setupplan:
+        raise BadInput("a trial runs during set-up, so --setup-only and --setup-plan would run it: use --co")
+    # pytest chooses its root directory before it knows our options, and takes their values for test paths.
+    here = config.invocation_params.dir
+    for flag, value in pairwise(map(str, config.invocation_params.args)):
+        ours = flag.startswith("--archeval-") and "=" not in flag and flag != "--archeval-resume"
+        if ours and os.path.exists(here / value) and not (here / value).resolve().is_relative_to(here.resolve()):
+            raise BadInput(f"pytest takes {value} for the project's directory: write {flag}={value}")
 
 
-def _show_progress(config: pytest.Config) -> None:
+def _show_log(config: pytest.Config) -> None:
     """Through a copy of standard error, which neither pytest's capture nor xdist holds back."""
     stream = os.fdopen(os.dup(2), "w")
     handler = logging.StreamHandler(stream)

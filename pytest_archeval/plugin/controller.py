@@ -1,87 +1,108 @@
-"""The run as a whole: its directory, its plan, its reports and its gate. With xdist this is on the controller only."""
+"""The run as a whole: its plan, its progress, its reports and its gate. With xdist this is on the controller only."""
 
-from collections.abc import Generator, Iterable, Iterator
-from pathlib import Path
+import os
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import pytest
-from filelock import FileLock, Timeout
 
-from ..agents.llm import check_model
-from ..analysis.gates import decide
-from ..analysis.runs import missing_shards
-from ..engine.judging import judge_all
-from ..engine.loading import Run, load_run
+from ..engine.ending import Ending, load_own
+from ..engine.forecast import forecast_cost
+from ..engine.loading import Run
+from ..engine.planning import Planner, agent_settings
+from ..engine.progress import Progress
 from ..reporters import junit, terminal
 from ..reporters.publish import publish
-from ..reporters.tables import Report
 from ..reporters.text import one_line
 from ..schema.documents import abridge
-from ..schema.errors import BadInput
-from ..schema.result import Plan, Shard
-from .lineup import require_known
-from .shards import describe_selection
-from .state import State
+from ..schema.errors import Fault
+from ..schema.result import Plan, Shard, TrialKey
+from .agent_fixtures import conftests_are_loaded, require_runnable
+from .context import Context
 
 _COMPLETE = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class Controller:
-    def __init__(self, config: pytest.Config, state: State) -> None:
-        self._config, self._state, self._run, self._choices = config, state, state.run, state.choices
-        self._lock = FileLock(self._run.path / ".lock")
-        self._planned = False
+    def __init__(self, config: pytest.Config, context: Context) -> None:
+        self._config, self._context = config, context
+        self._run, self._options = context.runner.run, context.options
+        self._planner = Planner(self._run, self._options)
+        config.add_cleanup(self._planner.close)
+        collecting = self._options.model_copy(update={"judge": None, "gate": [], "against": None})
+        self._ending = Ending(collecting if config.option.collectonly else self._options, self._run.path)
+        self._while_running = ExitStack()
+        self._progress: Progress | None = None
+        # With -v, -s or a person as the agent, the terminal is in use.
+        busy = config.get_verbosity() > 0 or config.option.capture == "no" or "human" in self._options.agent
+        self._terminal = os.fdopen(os.dup(1), "w") if sys.stdout.isatty() and not busy else None
+        if self._terminal:
+            config.add_cleanup(self._terminal.close)
         self._troubles: dict[str, str] = {}
         """What pytest could not collect, set up or tear down, by id."""
         self._lines: list[str] = []
-        if self._choices.resume:
-            self._check_resumable(self._run.load_plan())
-        else:
-            self._run.require_unused("choose another directory, or add --archeval-resume")
-        self._earlier = self._load_earlier(self._choices.against) if self._choices.against else None
-        if self._choices.judge and not config.option.collectonly:
-            check_model(self._choices.judge)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         """Refuse an unknown agent before workers start, unless a `conftest.py` that loads later may define it."""
-        paths = [Path(argument.partition("::")[0]) for argument in self._config.args]
-        unread = {conftest.absolute() for path in paths for conftest in path.rglob("conftest.py")}
-        loaded = {Path(name) for name, _ in self._config.pluginmanager.list_name_plugin()}
-        if unread <= loaded:
-            require_known(self._config, self._choices.agent)
+        if conftests_are_loaded(self._config):
+            require_runnable(self._config, self._context)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._troubles[report.nodeid] = "collect"
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self) -> None:
         if not (self._config.option.collectonly or self._stops):
-            self._begin(item.nodeid for item in session.items)
+            self._begin()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["archeval_run"] = str(self._run.path)
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_node_collection_finished(self, ids: Iterable[str]) -> None:
+    def pytest_xdist_node_collection_finished(self) -> None:
         if self._stops:
             pytest.exit("errors during collection", pytest.ExitCode.INTERRUPTED)
-        self._begin(ids)
+        self._begin()
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if not self._config.pluginmanager.has_plugin("archeval-threads"):
+            self.note_start(self._context.keys[nodeid])
+
+    def note_start(self, key: TrialKey) -> None:
+        if self._progress:
+            self._progress.start(key)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "setup":
+            # An earlier attempt at an item that is run again no longer counts.
+            self._troubles.pop(report.nodeid, None)
+            if self._progress:
+                self._progress.end(self._context.keys[report.nodeid])
         if report.when != "call" and not report.passed:
             self._troubles[report.nodeid] = report.when
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_report_teststatus(self) -> Generator[None, tuple[str, str, Any], tuple[str, str, Any]]:
+        """The live table takes the place of pytest's dots."""
+        category, letter, word = yield
+        return (category, "", "") if self._terminal and self._progress else (category, letter, word)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
         """A complete run is concluded before the JUnit file is written, and another once its workers have stopped."""
-        if complete := session.exitstatus in _COMPLETE:
+        self._while_running.close()
+        self._progress = None
+        complete = session.exitstatus in _COMPLETE
+        if complete:
             self._conclude(session, complete)
         yield
-        if not complete and self._planned:
+        if not complete and self._planner.begun:
             self._conclude(session, complete)
-        self._lock.release()
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._lines:
@@ -97,83 +118,74 @@ class Controller:
     def _stops(self) -> bool:
         return bool(self._uncollected) and not self._config.option.continue_on_collection_errors
 
-    def _check_resumable(self, plan: Plan) -> None:
-        if plan.budget != self._choices.trial_budget:
-            raise BadInput(f"the run in {self._run.path} had other limits ({plan.budget}): pass the same ones")
-        if not self._choices.shard and any(missing_shards(plan.shards)):
-            shard = f"{plan.shards[0].index}/{plan.shards[0].count}"
-            raise BadInput(f"the run in {self._run.path} is a shard: pass --archeval-shard={shard} again")
-
-    def _load_earlier(self, against: Path) -> Run:
-        path = self._config.invocation_params.dir / against.expanduser()
-        if path.resolve() == self._run.path.resolve():
-            raise BadInput("--archeval-against names this run itself: name an earlier one")
-        try:
-            return load_run(path)
-        except BadInput as error:
-            raise BadInput(f"--archeval-against: {error}") from None
-
-    def _begin(self, nodeids: Iterable[str]) -> None:
+    def _begin(self) -> None:
         """An empty shard is stored too, so that a merge knows that it ran."""
-        if self._planned or not ((keys := [self._state.key(nodeid) for nodeid in nodeids]) or self._choices.shard):
+        keys = list(self._context.keys.values())
+        if self._planner.begun or not (keys or self._options.shard):
             return
         try:
-            self._run.path.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(blocking=False)
-            if self._run.plan.exists() and not self._choices.resume:
-                raise Timeout(self._lock.lock_file)
-            plan = self._run.load_plan() if self._choices.resume else Plan(budget=self._choices.trial_budget)
-            trials, shards = list(dict.fromkeys(plan.trials + keys)), self._shards(plan.shards)
-            collected = {key.challenge for key in keys}
-            cards = {card for card in plan.uncollected if Path(card).parent.name not in collected}
-            uncollected = sorted(cards.union(self._uncollected))
-            self._run.save_plan(Plan(budget=plan.budget, trials=trials, shards=shards, uncollected=uncollected))
-        except Timeout:
-            pytest.exit(f"another pytest is using {self._run.path}", pytest.ExitCode.USAGE_ERROR)
-        except OSError as error:
-            pytest.exit(f"cannot write to {self._run.path}: {error.strerror}", pytest.ExitCode.USAGE_ERROR)
-        self._planned = True
+            # Workers on other machines choose their own sandboxes.
+            if self._config.option.numprocesses or not self._config.getoption("tx", None):
+                self._say(f"sandbox: {self._context.runner.verifiers.sandboxes.description}")
+            self._planner.add(keys, self._uncollected, self._shard())
+        except Fault as fault:
+            pytest.exit(str(fault), pytest.ExitCode.USAGE_ERROR)
+        if forecast := forecast_cost(keys, self._options, self._run):
+            self._say(forecast)
+        self._while_running.enter_context(self._run.running())
+        if "human" not in self._options.agent:
+            self._progress = self._while_running.enter_context(Progress(self._run, len(keys), self._terminal))
 
-    def _shards(self, stored: list[Shard]) -> list[Shard]:
-        """Resuming a part of a shard does not change what the shard is."""
-        if not (shard := self._choices.shard):
-            return stored
-        lineup = ", ".join(sorted({f"{entry.agent} {entry.setting}" for entry in self._state.entries.values()}))
-        if (shard.index, shard.count, lineup) in [(each.index, each.count, each.lineup) for each in stored]:
-            return stored
-        selection = describe_selection(self._config, self._choices.repeats)
-        return [*stored, Shard(index=shard.index, count=shard.count, lineup=lineup, selection=selection)]
+    def _say(self, text: str) -> None:
+        if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
+            reporter.write_line(f"archeval: {text}")
+            reporter.flush()
+            reporter.showfspath = reporter.showfspath and not self._terminal
+
+    def _shard(self) -> Shard | None:
+        """With what decides the items that are dealt out, in words that do not depend on the machine."""
+        options, option = self._options, self._config.option
+        if not options.shard:
+            return None
+        agents = self._context.agents
+        pairs = (f"{agent} {each}" for agent, info in agents for each in agent_settings(agent, info, options.setting))
+        paths = sorted(argument.rstrip("/").rpartition("/")[2] for argument in self._config.args)
+        filters = {
+            "-k": option.keyword,
+            "-m": option.markexpr,
+            "--deselect": option.deselect,
+            "--ignore": option.ignore,
+        }
+        words = [*paths, *(f"{flag} {value!r}" for flag, value in filters.items() if value), f"× {options.repeats}"]
+        return options.shard.model_copy(update={"lineup": ", ".join(sorted(pairs)), "selection": " ".join(words)})
 
     def _conclude(self, session: pytest.Session, complete: bool) -> None:
-        gated = bool(self._choices.gate or self._earlier) and not self._config.option.collectonly
-        if not (self._planned or gated):
+        planned = self._planner.begun
+        if not (planned or self._ending.gated):
             return
-        run = load_run(self._run.path) if self._planned else Run([], Plan())
         try:
-            run, warning = judge_all(run, self._choices.judge) if self._choices.judge and complete else (run, None)
-            summary = run.summary
-            faults = list(self._faults(run, complete))
-            decision = decide(run, summary, self._choices.gate, self._earlier, faults) if gated else None
-            report = Report(run, summary, decision)
-            self._lines = [terminal.render(report), *([f"warning: {one_line(warning, 500)}"] if warning else [])]
+            run = load_own(self._run.path, self._planner) if planned else Run([], Plan())
+            report = self._ending.report(run, list(self._faults(run)), complete)
+            self._lines = [terminal.render(report)]
+            if failure := self._ending.judge_failure:
+                self._lines.append(f"warning: {one_line(failure, 500)}")
             junit.add_properties(self._config.pluginmanager.get_plugins(), report)
-            if decision and complete:
-                session.exitstatus = pytest.ExitCode.OK if decision.passed else pytest.ExitCode.TESTS_FAILED
-            if self._planned:
+            if report.decision and complete:
+                session.exitstatus = pytest.ExitCode.OK if report.decision.passed else pytest.ExitCode.TESTS_FAILED
+            if planned:
                 publish(report, self._run.path)
                 self._lines.append(f"stored in {self._run.path}")
         except OSError as error:
             self._lines.append(f"cannot write the reports: {error}. Once it is mended, run `archeval report`")
             session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
             return
-        if self._planned and (hook := self._config.hook.pytest_archeval_report).get_hookimpls():
-            hook(directory=self._run.path, results=run.results, summary=summary)
+        hook = self._config.hook.pytest_archeval_report
+        if planned and hook.get_hookimpls():
+            hook(directory=self._run.path, results=run.results, summary=report.summary)
 
-    def _faults(self, run: Run, complete: bool) -> Iterator[str]:
+    def _faults(self, run: Run) -> Iterator[str]:
         """What went wrong although no stored trial says so."""
-        if not complete:
-            yield "the run was cut short"
         unscored = {result.id for result in run.brief_results if not result.outcome.scored}
         troubled = [name for name, when in self._troubles.items() if when != "collect"]
-        if names := [name for name in troubled if self._state.key(name).id not in unscored]:
+        if names := [name for name in troubled if self._context.keys[name].id not in unscored]:
             yield f"pytest reports an error or a skip for {abridge(names, 3)}"

@@ -1,45 +1,61 @@
-"""The options. Each is also an ini setting, named without the leading dashes and with `_` for `-`."""
+"""Our options in pytest. Each is also an ini setting, named without the leading dashes and with `_` for `-`."""
 
-from typing import Any, Literal
+import re
+from argparse import ArgumentError
+from typing import Any
 
 import pytest
 
-Kind = Literal["string", "int", "float", "linelist", "bool"]
+from ..engine.flags import ACTIONS, OPTIONS, field_name, ini_name
 
-OPTIONS: list[tuple[str, Kind, str, str]] = [
-    ("agent", "linelist", "NAME[:ARG]", "evaluate the agent that the fixture agent_NAME returns; repeatable"),
-    ("setting", "linelist", "L1,L2,L3", "the settings; default: all that the agent supports"),
-    ("archeval-dir", "string", "DIR", "the run directory; default: reports/<unique name>"),
-    ("archeval-resume", "bool", "", "continue the run in --archeval-dir: only unfinished and errored trials run"),
-    ("archeval-repeats", "int", "N", "trials of each item, each with its own seed; default: 1"),
-    ("archeval-sandbox", "string", "auto|bwrap|docker", "the kind of sandbox; default: auto"),
-    ("archeval-sim", "linelist", "NAME=PATH", "where a simulator that you installed is; repeatable"),
-    ("archeval-image", "string", "IMAGE", "the image on which Docker sandboxes are built"),
-    ("archeval-gate", "linelist", "EXPR", "thresholds that decide the exit status, such as geomean>=1.1,win_rate>=0.6"),
-    ("archeval-against", "string", "DIR", "fail on a regression against this stored run"),
-    ("archeval-shard", "string", "I/N", "run this machine's part of the trials, I from 1"),
-    ("archeval-judge", "string", "MODEL", "the model that answers the rubric's semantic questions"),
-    ("archeval-budget", "string", "low|medium|high", "the caps on metered tools; default: medium"),
-    ("archeval-agent-files", "string", "DIR", "the files of --agent=command:..., read-only at /opt/agent"),
-    ("archeval-agent-model", "string", "PROVIDER/MODEL", "the model that --agent=command:... may call"),
-    ("archeval-max-steps", "int", "N", "model calls in one trial; default: 100"),
-    ("archeval-max-tokens", "int", "N", "input and output tokens in one trial; default: 5000000"),
-    ("archeval-max-cost", "float", "USD", "model cost of one trial; default: 5"),
-    ("archeval-max-minutes", "float", "N", "the agent's time in one trial; default: the card's"),
-]
-_ACTIONS = {"linelist": "append", "bool": "store_true"}
+_FLAGS = {f"--{flag}" for flag, *_ in OPTIONS}
 
 
 def declare(parser: pytest.Parser) -> None:
     group = parser.getgroup("archeval", "measuring agents as computer architects")
     for flag, kind, metavar, text in OPTIONS:
         shape = {"metavar": metavar} if metavar else {}
-        group.addoption(f"--{flag}", action=_ACTIONS.get(kind, "store"), default=None, help=text, **shape)
-        parser.addini(flag.replace("-", "_"), text, type=kind, default=None)
+        action = ACTIONS.get(kind, "store")
+        try:
+            group.addoption(f"--{flag}", dest=_dest(flag), action=action, default=None, help=text, **shape)
+        except (ValueError, ArgumentError) as error:
+            explain_clash(error)
+            raise
+        parser.addini(ini_name(flag), text, type=kind, default=None)
 
 
-def lookup(config: pytest.Config, flag: str) -> Any:
-    """The command line's value, else the ini file's, else None."""
-    name = flag.replace("-", "_")
-    given = config.getoption(name)
-    return config.getini(name) if given is None else given
+def explain_clash(error: Exception) -> None:
+    """Raises the remedy if the error is about another option with the name of one of ours."""
+    names = _FLAGS.intersection(re.findall(r"--[\w-]+", str(error)))
+    if names and re.search("conflicting option|already added", str(error)):
+        raise pytest.UsageError(
+            f"{min(names)} is an option both of pytest-archeval and of this project or another plugin: "
+            "rename the other one, or add `-p no:archeval` to the runs that evaluate no agent"
+        ) from None
+
+
+def given(config: pytest.Config) -> dict[str, Any]:
+    return {field_name(flag): config.getoption(_dest(flag)) for flag, *_ in OPTIONS}
+
+
+def configured(config: pytest.Config) -> dict[str, Any]:
+    """A project may declare an ini setting `agent` or `setting` for itself. Ours are lists."""
+    values = {flag: config.getini(ini_name(flag)) for flag, *_ in OPTIONS}
+    ours = (flag for flag, value in values.items() if flag.startswith("archeval-") or isinstance(value, list))
+    return {field_name(flag): values[flag] for flag in ours}
+
+
+def wants_evaluation(config: pytest.Config) -> bool:
+    """A gate that was asked for must not pass merely because no agent was."""
+    agents = config.getoption(_dest("agent")) or config.getini("agent")
+    if agents and isinstance(agents, list):
+        return True
+    typed = _FLAGS.intersection(str(argument).partition("=")[0] for argument in config.invocation_params.args)
+    if typed and not config.option.help:
+        raise pytest.UsageError(f"{min(typed)} needs an agent to evaluate: add --agent=NAME")
+    return False
+
+
+def _dest(flag: str) -> str:
+    """Prefixed, so that a project's own `agent` or `setting` in `config.option` is left alone."""
+    return f"archeval_{field_name(flag)}"

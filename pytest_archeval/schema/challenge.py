@@ -112,8 +112,3 @@ class Challenge:
 def is_litter(name: str) -> bool:
     """Whether an editor, Python or the operating system left this entry behind."""
     return name.startswith(".") or name.endswith("~") or name in ("__pycache__", "Thumbs.db")
-
-
-def default_challenges(root: Path) -> Path:
-    """The project's own challenges, else the shipped ones."""
-    return root / "challenges" if (root / "challenges").is_dir() else SUITE / "challenges"

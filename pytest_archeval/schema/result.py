@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import Field, computed_field
@@ -126,6 +126,12 @@ class Submission(Verdict):
     """Seconds since the trial began."""
     answered: float
     commit: str
+
+
+def final_submission(submissions: Sequence[Submission]) -> Submission | None:
+    """The one that counts: the best valid one, the earliest among equals; else the last."""
+    valid = [submission for submission in submissions if submission.outcome.valid]
+    return max(valid or submissions[-1:], key=lambda submission: submission.merit, default=None)
 
 
 class Result(TrialKey):

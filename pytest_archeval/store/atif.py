@@ -16,7 +16,7 @@ from .directories import TrialDirectory
 Json = dict[str, Any]
 
 
-def save_trajectory(directory: TrialDirectory, key: TrialKey, agent: object, started: str) -> None:
+def save_trajectory(directory: TrialDirectory, key: TrialKey, agent_version: str | None, started: str) -> None:
     events = list(directory.read_events())
     messages = [event for event in events if isinstance(event, Message)]
     model = next((message.model for message in messages if message.model), None)
@@ -26,7 +26,7 @@ def save_trajectory(directory: TrialDirectory, key: TrialKey, agent: object, sta
     trajectory = {
         "schema_version": "ATIF-v1.8",
         "session_id": f"{key.id}-{started}",
-        "agent": {"name": key.agent, "version": str(getattr(agent, "version", "unknown")), "model_name": model},
+        "agent": {"name": key.agent, "version": agent_version or "unknown", "model_name": model},
         "steps": steps,
         "final_metrics": totals | {"total_steps": len(steps)},
         "extra": {"challenge": key.challenge, "setting": key.setting, "repeat": key.repeat},

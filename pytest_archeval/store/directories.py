@@ -24,7 +24,7 @@ from .names import original_name, stored_names
 from .redaction import Redactor
 
 R = TypeVar("R", bound=Record)
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
 class StillRunning(BadInput):
@@ -139,7 +139,7 @@ class TrialDirectory:
         with suppress(OSError), self.events.open("rb") as lines:
             for line in lines:
                 with suppress(ValidationError):
-                    yield _EVENT.validate_json(line)
+                    yield EVENT.validate_json(line)
 
 
 @dataclass(frozen=True)
@@ -178,10 +178,18 @@ class RunDirectory:
             return isinstance(error, BlockingIOError)
         return False
 
-    def superseded_usage(self) -> list[Usage]:
-        """What the earlier attempts at its trials spent."""
-        usages = (TrialDirectory(path).usage() for path in sorted(self.path.glob("superseded/*/")))
-        return [usage for usage in usages if usage]
+    @property
+    def superseded(self) -> Path:
+        return self.path / "superseded"
+
+    def superseded_usage(self) -> dict[str, Usage]:
+        """What the earlier attempts at each trial spent, by the trial's id."""
+        spent: dict[str, Usage] = {}
+        for attempt in sorted(self.superseded.glob("*/")):
+            if usage := TrialDirectory(attempt).usage():
+                trial = attempt.name.partition(".")[2]
+                spent[trial] = spent[trial] + usage if trial in spent else usage
+        return spent
 
     def trial(self, key: TrialKey) -> TrialDirectory:
         return TrialDirectory(self.path / "trials" / key.id)
@@ -190,8 +198,8 @@ class RunDirectory:
         """An empty directory for the trial. What an earlier attempt left moves to `superseded/`."""
         directory = self.trial(key)
         if directory.path.exists():
-            (self.path / "superseded").mkdir(exist_ok=True)
-            directory.path.rename(RunDirectory.unique(self.path / "superseded").path.with_suffix(f".{key.id}"))
+            self.superseded.mkdir(exist_ok=True)
+            directory.path.rename(RunDirectory.unique(self.superseded).path.with_suffix(f".{key.id}"))
         directory.path.mkdir(parents=True)
         return directory
 

@@ -64,4 +64,5 @@ class Redactor:
 def _without_beginnings(text: str, secret: str, mark: str) -> str:
     head, tail = secret[:SHORTEST_FRAGMENT], secret[SHORTEST_FRAGMENT:]
     first, *followers = text.split(head)
-    return mark.join([first, *(each.removeprefix(os.path.commonprefix([each, tail])) for each in followers)])
+    rests = (each.removeprefix(os.path.commonprefix([each, tail])) for each in followers)  # noqa: RUF071 - no paths
+    return mark.join([first, *rests])

@@ -1,12 +1,14 @@
 """The result of a trial: the submission that counts, and what is measured once the agent has gone."""
 
 import json
+from collections.abc import Mapping
 
 from ..sandbox.cache import digest
+from ..schema.card import Card
 from ..schema.result import Result, TrialKey
 from ..schema.setting import Setting
 from ..schema.verdict import Outcome, Verdict
-from ..store.directories import TrialDirectory
+from ..verifier.design import Design
 from ..verifier.identity import is_starter
 from ..verifier.verifier import Verifier
 from .model_grading import check_probes, grade_model
@@ -16,29 +18,40 @@ from .submissions import Submissions
 
 
 def prepare_conclusion(verifier: Verifier, setting: Setting) -> None:
-    """Before the agent starts: find what is wrong with the challenge while that costs nothing. Raises BadInput."""
+    """Before the agent starts, so that a broken hold-out or record costs nothing. Raises Fault."""
+    for split in verifier.splits:
+        verifier.baseline(split)
     check_probes(verifier, setting)
+    _ = verifier.reference_scores, verifier.record
 
 
-def conclude(
-    key: TrialKey, verifier: Verifier, submissions: Submissions, state: TrialState, directory: TrialDirectory
-) -> Result:
-    card, policy, final = verifier.card, verifier.visibility.policy, submissions.final
+def conclude(key: TrialKey, verifier: Verifier, submissions: Submissions, state: TrialState) -> Result:
+    final, rules = submissions.final, verifier.visibility.policy
     verdict = final or Verdict(outcome=Outcome.NO_SUBMISSION, detail=f"nothing was submitted: {state.ending}")
-    number = final.number if final else None
-    design = submissions.final_design
+    course = {
+        "submissions": submissions.answered,
+        "submission_budget": submissions.budget,
+        "ledger": submissions.meter.ledger,
+        "final": final.number if final else None,
+        "runs": rules.runs,
+        "builds": rules.builds,
+        "usage": state.usage,
+        "ending": state.ending,
+    }
+    return assess(key, verifier, verdict, submissions.final_files).model_copy(update=course)
+
+
+def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[str, bytes] | None) -> Result:
+    """All of a result that follows from the final submission's files and verdict. An audit works it out again."""
+    card, parts = verifier.card, fingerprint_parts(verifier)
+    design = None if files is None else deliverables_among(files, card)
     held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None
-    parts = fingerprint_parts(verifier)
     return Result(
-        **dict(key),
+        **key.model_dump(include=set(TrialKey.model_fields)),
         **verdict.model_dump(include=set(Verdict.model_fields)),
-        submissions=submissions.answered,
-        submission_budget=submissions.budget,
-        ledger=submissions.meter.ledger,
-        final=number,
         starter_as_final=is_starter(design, verifier) if design else None,
         holdout=held_out.verdict(feedback=False) if held_out else None,
-        modeling=grade_model(verifier, key.setting, submissions.final_files, key.seed),
+        modeling=grade_model(verifier, key.setting, files, key.seed),
         fingerprint=digest(json.dumps(parts, sort_keys=True)),
         fingerprint_parts=parts,
         baseline_metrics=verifier.baseline().metrics if card.baseline else {},
@@ -49,8 +62,8 @@ def conclude(
         adapter=card.adapter,
         metric=card.metric,
         deliverables=card.deliverables,
-        runs=policy.runs,
-        builds=policy.builds,
-        usage=state.usage,
-        ending=state.ending,
     )
+
+
+def deliverables_among(files: Mapping[str, bytes], card: Card) -> Design:
+    return Design({name: files[name] for name in card.deliverables if name in files})

@@ -1,58 +1,118 @@
 """The life of a trial."""
 
+import threading
+import traceback
+from contextlib import ExitStack
 from datetime import UTC, datetime
+from importlib.metadata import version
 
-from ..schema.errors import Fault
+from ..schema.errors import Fault, TrialOver
 from ..schema.events import Ended, Prompt
-from ..schema.result import Budget, Result, TrialKey
+from ..schema.result import AgentIdentity, Budget, Result, TrialKey
 from ..store.atif import save_trajectory
 from ..store.directories import TrialDirectory
+from ..store.redaction import Redactor
 from ..verifier.configuration import check_configuration
 from ..verifier.verifier import Verifier
 from .conclusion import conclude, prepare_conclusion
 from .connector import Connector
 from .monitor import Monitor
 from .prompt import write_prompt
+from .run_control import RunControl
 from .shell import serve_shell
 from .state import TrialState
 from .submissions import Submissions
-from .supervision import supervise
-from .trial import Agent, Trial
+from .trial import Trial
 from .workspace import Workspace
 
+VERSION = version("pytest-archeval")
 
-def run_trial(
-    key: TrialKey, agent: Agent, workspace: Workspace, verifier: Verifier, directory: TrialDirectory, budget: Budget
-) -> Result:
-    """Returns the stored result. Raises Fault for what is not the agent's doing."""
-    check_configuration(verifier, key.setting, workspace.sandbox)
-    prepare_conclusion(verifier, key.setting)
-    started = datetime.now(UTC).isoformat(timespec="seconds")
-    state = TrialState(budget, verifier.card.minutes(budget.tier))
-    with verifier.evaluator.in_use(), Monitor(directory, workspace) as monitor:
-        submissions = Submissions(workspace, verifier, monitor, state)
-        connector = Connector(submissions, verifier.visibility.browsable(key.setting.rules), monitor, state)
-        serve_shell(workspace.sandbox, connector)
-        source, tools = verifier.visibility.policy, connector.tools
-        prompt = write_prompt(verifier.challenge, verifier.tree, source, key.setting, tools, state.seconds, budget)
-        monitor.record(Prompt(text=prompt))
-        trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, state)
-        try:
-            agent_error = supervise(agent, trial, state)
-            # Calls that closing the workspace cuts off are no faults, so look before it closes.
-            fault = state.fault
-            workspace.close()
-            submissions.finish()
-        except BaseException:
-            state.fail(Fault("the trial was interrupted"))
-            raise
-        finally:
-            monitor.record(Ended(reason=state.ending or ""))
-            save_trajectory(directory, key, agent, started)
-        seconds = monitor.now
-    if fault := fault or submissions.fault:
-        raise fault
-    result = conclude(key, verifier, submissions, state, directory)
-    return directory.save(
-        result.model_copy(update={"started": started, "seconds": seconds, "agent_error": agent_error})
-    )
+
+class Orchestrator:
+    """Making one opens the trial. An agent then acts on `trial`, and `finish` scores it.
+
+    Whatever is not the agent's doing raises Fault. `close` must follow in any case, and may come from another thread.
+    """
+
+    def __init__(
+        self,
+        key: TrialKey,
+        identity: AgentIdentity,
+        workspace: Workspace,
+        verifier: Verifier,
+        directory: TrialDirectory,
+        budget: Budget,
+        run: RunControl,
+    ) -> None:
+        self._key, self._identity, self._directory = key, identity, directory
+        self._workspace, self._verifier = workspace, verifier
+        self._closing = threading.Lock()
+        with ExitStack() as opened:
+            opened.enter_context(verifier.evaluator.in_use())
+            check_configuration(verifier, key.setting, workspace.sandbox)
+            prepare_conclusion(verifier, key.setting)
+            self._started = datetime.now(UTC).isoformat(timespec="seconds")
+            self.state = state = TrialState(budget, verifier.card.minutes(budget.tier), run)
+            self._monitor = monitor = opened.enter_context(Monitor(directory, workspace))
+            self._submissions = Submissions(workspace, verifier, monitor, state)
+            connector = Connector(self._submissions, verifier.visibility.browsable(key.setting.rules), monitor, state)
+            serve_shell(workspace.sandbox, connector)
+            source, tools = verifier.visibility.policy, connector.tools
+            prompt = write_prompt(verifier.challenge, verifier.tree, source, key.setting, tools, state.seconds, budget)
+            monitor.record(Prompt(text=prompt))
+            self.trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, state)
+            opened.callback(self._record_end)
+            opened.callback(workspace.close)
+            opened.enter_context(state.cleanups)
+            self._opened = opened.pop_all()
+
+    def finish(self, raised: BaseException | None) -> Result:
+        """Call when the agent has stopped, with what it raised. Returns the stored result."""
+        self.state.cleanups.close()
+        agent_error = self._note_stop(raised)
+        # Calls that closing the workspace cuts off are no faults, so look before it closes.
+        fault = self.state.fault
+        self._workspace.close()
+        self._submissions.finish()
+        seconds = self._monitor.now
+        with self._closing:
+            self._opened.close()
+        if fault := fault or self._submissions.fault:
+            raise fault
+        result = conclude(self._key, self._verifier, self._submissions, self.state)
+        circumstances = {
+            "started": self._started,
+            "seconds": seconds,
+            "agent_error": agent_error,
+            "agent_identity": self._identity,
+            "version": VERSION,
+            "sandbox": self._verifier.simulator.backend.name,
+        }
+        self.trial.result = self._directory.save(result.model_copy(update=circumstances))
+        return self.trial.result
+
+    def close(self) -> None:
+        """A trial that has not finished is interrupted, and leaves no process."""
+        if not self.trial.result:
+            self.state.fail(interruption := Fault("the trial was interrupted"))
+            with self._closing:
+                self._opened.__exit__(Fault, interruption, None)
+
+    def _note_stop(self, raised: BaseException | None) -> str | None:
+        """End the trial as the way in which the agent stopped demands. Returns the traceback of its own error."""
+        match raised:
+            case Fault():
+                self.state.fail(raised)
+            case None | TrialOver():
+                self.state.end(self.state.ending or "the agent finished")
+            case Exception() | SystemExit():
+                # Redacted before it is cut, so that no part of a key is left.
+                self.state.end(f"the agent raised {type(raised).__name__}: {Redactor().text(str(raised)):.200}")
+                return "".join(traceback.format_exception(raised))
+            case _:
+                raise raised
+        return None
+
+    def _record_end(self) -> None:
+        self._monitor.record(Ended(reason=self.state.ending or ""))
+        save_trajectory(self._directory, self._key, self._identity.version, self._started)

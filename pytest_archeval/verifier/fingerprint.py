@@ -1,5 +1,6 @@
 """What identifies a challenge: all of it in named parts, and the part of it that decides measurements."""
 
+from pathlib import Path
 from typing import Any
 
 from ..sandbox.cache import digest
@@ -21,15 +22,20 @@ _MEASURED_FIELDS: dict[str, Any] = {
 
 def challenge_parts(card: Card, files: Listing, baseline: Design) -> dict[str, str]:
     """A part for each entry of the challenge's directory, and one for our own code that the verifier runs."""
-    entries: dict[str, dict[str, Any]] = {}
-    for name, path in files.items():
-        entries.setdefault(name.partition("/")[0], {})[name] = path
     return {
-        **{entry: tree_digest(listing) for entry, listing in entries.items()},
-        CARD: digest(card.model_dump_json(exclude_defaults=True, exclude={"suites"})),
+        **entry_digests(files),
+        CARD: digest(card.model_dump_json(exclude_defaults=True, exclude={"suites", "deep"})),
         "baseline": baseline.digest,
         "harness": digest(PROTOCOL, tree_digest(runtime_files())),
     }
+
+
+def entry_digests(files: Listing) -> dict[str, str]:
+    """Of each file and directory at the top."""
+    entries: dict[str, dict[str, Path]] = {}
+    for name, path in files.items():
+        entries.setdefault(name.partition("/")[0], {})[name] = path
+    return {entry: tree_digest(listing) for entry, listing in entries.items()}
 
 
 def definition(card: Card, files: Listing, baseline: Design) -> str:

@@ -23,6 +23,7 @@ class VerifierPool:
         self._locations = locations or {}
         self._lock = threading.RLock()
         self._closed = False
+        self._measurements: Path | None = None
         self._simulators: dict[Path, Simulator] = {}
         self._verifiers: dict[Path, Verifier] = {}
         self._latest: Verifier | None = None
@@ -57,6 +58,10 @@ class VerifierPool:
             other.evaluator.rest()
         return verifier
 
+    def measure_afresh(self, directory: Path) -> None:
+        """Verifiers that are made from now on keep their measurements there, and use no earlier one."""
+        self._measurements = directory
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -65,7 +70,7 @@ class VerifierPool:
         self.sandboxes.close()
 
     def _new_verifier(self, challenge: Challenge) -> Verifier:
-        verifier = Verifier(challenge, self.simulator(challenge.adapter))
+        verifier = Verifier(challenge, self.simulator(challenge.adapter), self._measurements)
         if self.sandboxes.image and not verifier.simulator.system:
             from .user_image import check_root
 

@@ -27,7 +27,10 @@ Split = Literal["workloads", "holdout"]
 class Verifier:
     """All methods may be called from several threads."""
 
-    def __init__(self, challenge: Challenge, simulator: Simulator) -> None:
+    def __init__(self, challenge: Challenge, simulator: Simulator, measurements: Path | None = None) -> None:
+        """With a directory for `measurements`, it trusts no earlier measurement: neither cached nor recorded."""
+        self._measurements = measurements or cache_root() / "measurements"
+        self._trusts_record = measurements is None
         self.challenge = challenge
         self.card = card = challenge.card
         self.simulator = simulator
@@ -71,12 +74,12 @@ class Verifier:
     def baseline(self, split: Split = "workloads") -> Evaluation:
         """A card without a baseline has its reference measured here, as proof that the evaluator can be passed."""
         if split not in self._baselines:
-            try:
-                self._baselines[split] = self._measure(self.baseline_design, split, True, bool(self.card.exempt))
-            except Invalid as failure:
-                cause = f"{failure.outcome}: {failure.detail}\n{failure.log}".strip()
+            measured = self._measure(self.baseline_design, split, True, bool(self.card.exempt))
+            if not measured.outcome.valid:
+                cause = f"{measured.outcome}: {measured.detail}\n{measured.log}".strip()
                 name = "baseline" if self.card.baseline else "reference"
-                raise BadInput(f"{self.challenge.baseline}: the {name} is not valid on {split}/: {cause}") from None
+                raise BadInput(f"{self.challenge.baseline}: the {name} is not valid on {split}/: {cause}")
+            self._baselines[split] = measured
         return self._baselines[split]
 
     @property
@@ -100,7 +103,8 @@ class Verifier:
         """None on a card without scores, and where the reference is missing or invalid."""
         if self.card.metric.graded:
             return {}
-        if (record := self.record) and (record.reference_holdout_score or not self.has_holdout):
+        record = self.record if self._trusts_record else None
+        if record and (record.reference_holdout_score or not self.has_holdout):
             return {"workloads": record.reference_score, "holdout": record.reference_holdout_score}
         return {split: self.verify(self.reference, split).score for split in self.splits}
 
@@ -109,27 +113,38 @@ class Verifier:
 
     def _scored(self, design: Design, split: Split, cached: bool, exempt: bool) -> Evaluation:
         baseline = self.baseline(split)
+        measured = self._measure(design, split, cached, exempt)
         try:
-            return scored_evaluation(self.card, self._measure(design, split, cached, exempt), baseline.workloads)
+            return scored_evaluation(self.card, measured, baseline.workloads) if measured.outcome.valid else measured
         except Invalid as failure:
             return failed_evaluation(self.card, failure)
 
     def _measure(self, design: Design, split: Split, cached: bool, exempt: bool) -> Evaluation:
-        """Each valid design is measured once for each version of the challenge, across all workers."""
-        design = design.canonical(self.card, exempt)
-        workloads = [f"{split}/{name}" for name in self._inputs[split]]
+        """A design whose simulation gave figures is measured once for each version of the challenge, by any worker."""
+        try:
+            design = design.canonical(self.card, exempt)
+        except Invalid as failure:
+            return failed_evaluation(self.card, failure)
         if not cached:
-            return self.evaluator.measure(design, workloads, exempt)
+            return self._simulate(design, split, exempt)
         version = digest(self.definition, self.simulator.identity, self._own_parts["harness"])
         key = digest(version, split, design.digest, str(exempt))
-        path = cache_root() / "measurements" / version / f"{key}.json"
+        path = self._measurements / version / f"{key}.json"
         if measured := _read_measurement(path):
             return measured
         with lock(f"measurement-{key[:3]}"):
-            if not (measured := _read_measurement(path)):
-                measured = self.evaluator.measure(design, workloads, exempt)
+            if measured := _read_measurement(path):
+                return measured
+            measured = self._simulate(design, split, exempt)
+            if measured.outcome.valid or measured.measured_rejection:
                 write_atomically(path, measured.model_dump_json())
         return measured
+
+    def _simulate(self, design: Design, split: Split, exempt: bool) -> Evaluation:
+        try:
+            return self.evaluator.measure(design, [f"{split}/{name}" for name in self._inputs[split]], exempt)
+        except Invalid as failure:
+            return failed_evaluation(self.card, failure)
 
 
 def _read_measurement(path: Path) -> Evaluation | None:

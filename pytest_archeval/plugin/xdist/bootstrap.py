@@ -18,7 +18,7 @@ from typing import Any
 _PREFIX = "archeval-worker-"
 
 
-def arrive(channel: Any) -> None:
+def unpack_project(channel: Any) -> None:
     """Answers with the release that is installed here, and a place for the worker's trials."""
     _sweep()
     made = Path(tempfile.mkdtemp())
@@ -54,4 +54,4 @@ def _sweep() -> None:
 
 
 if __name__ == "__channelexec__":
-    arrive(globals()["channel"])
+    unpack_project(globals()["channel"])

@@ -8,25 +8,23 @@ from typing import Any
 
 import execnet
 import pytest
-from xdist import workermanage
 
 from ...engine.loading import load_run
-from ...schema.errors import BadInput
-from ..state import State
-from . import bootstrap
+from ...schema.errors import BadInput, RunStopped
+from ...schema.result import TrialKey
+from ..context import Context
+from . import bootstrap, internals
 from .project_copy import pack_project, remote_arguments
 from .transfer import Inbox
 
 UNREACHABLE = (execnet.HostNotFound, EOFError, ConnectionError)
 _SSH_PATIENCE = "-o ConnectTimeout=20 -o ServerAliveInterval=15"
 """Else ssh waits for ever on a machine that has gone silent. Options in the user's `ssh=` come first, and win."""
-_XDIST_DIRECTORY = "pyexecnetcache"
-"""xdist would make this in the user's home, where it would stay empty."""
 
 
 class Machines:
-    def __init__(self, config: pytest.Config, state: State) -> None:
-        self._config, self._state = config, state
+    def __init__(self, config: pytest.Config, context: Context) -> None:
+        self._config, self._runner = config, context.runner
         self._project = b""
         self._runs: dict[str, str] = {}
         """The run directories of the remote workers, by their ids."""
@@ -45,15 +43,10 @@ class Machines:
             return
         for spec in specs:
             spec.ssh = spec.ssh and f"{spec.ssh} {_SSH_PATIENCE}"
-            if spec.chdir == _XDIST_DIRECTORY and not spec.popen:
+            if spec.chdir == internals.DEFAULT_DIRECTORY and not spec.popen:
                 spec.chdir = None
         self._project, arguments = pack_project(self._config), remote_arguments(self._config)
-        # xdist would copy pytest, which is installed there, and refuse every path that it has not copied itself.
-        manager = self._session.nodemanager
-        manager.roots = [root for root in manager.roots if root.name not in ("pytest", "_pytest")]
-        patch = pytest.MonkeyPatch()
-        patch.setattr(workermanage, "make_reltoroot", lambda *_: arguments)
-        self._config.add_cleanup(patch.undo)
+        internals.send_arguments_as_they_are(self._config, arguments)
 
     def pytest_xdist_newgateway(self, gateway: Any) -> None:
         if _is_remote(gateway.spec):
@@ -71,28 +64,34 @@ class Machines:
     def pytest_configure_node(self, node: Any) -> None:
         if node.gateway.id not in self._runs:
             return
-        inbox, trials = Inbox(self._state.run), node.gateway.newchannel()
+        inbox, trials = Inbox(self._runner.run), node.gateway.newchannel()
         self._config.add_cleanup(inbox.close)
 
         def receive(message: bytes | str) -> None:
             try:
-                inbox.receive(message)
+                if key := inbox.receive(message):
+                    self._charge(key)
             except (OSError, tarfile.TarError) as error:
-                self._session.shouldstop = f"cannot store a trial in {self._state.run.path}: {error}"
+                internals.stop_run(self._config, f"cannot store a trial in {self._runner.run.path}: {error}")
+            except RunStopped as stop:
+                internals.stop_run(self._config, f"the run has stopped, and can be resumed: {stop}")
 
         trials.setcallback(receive)
         node.workerinput.update(
             archeval_run=self._runs[node.gateway.id], archeval_scored=self._scored, archeval_trials=trials
         )
 
-    @property
-    def _session(self) -> Any:
-        return self._config.pluginmanager.get_plugin("dsession")
+    def _charge(self, key: TrialKey) -> None:
+        """What a worker on another machine spends is known here only once its trial has arrived."""
+        usage = self._runner.run.trial(key).usage()
+        if usage and usage.cost:
+            self._runner.control.charge(usage.cost)
+            self._runner.control.require_going()
 
     @cached_property
     def _scored(self) -> list[str]:
         """The results that a resumed run keeps."""
-        results = load_run(self._state.run.path).brief_results if self._state.choices.resume else []
+        results = load_run(self._runner.run.path).brief_results if self._runner.options.resume else []
         return [result.model_dump_json() for result in results if result.outcome.scored]
 
 

@@ -1,10 +1,6 @@
 """Hand out items one at a time, the longest first, so that none waits behind another while a worker idles."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
-
-import pytest
-from xdist.scheduler import LoadScheduling
 
 STAY_WITHIN = 2
 """A worker stays with its challenge, whose simulator is warm, unless an item more than this times as long waits."""
@@ -26,37 +22,24 @@ def choose(pending: Sequence[tuple[str, float]], warm: str | None, taken: Collec
     return free or 0
 
 
-class LongestFirst(LoadScheduling):  # type: ignore[misc]
-    """Needs workers that start an item without waiting to know the next one."""
+class LongestFirst:
+    """The items that wait, and the challenge that each worker last ran."""
 
-    def __init__(self, config: pytest.Config, log: Any, seconds: Callable[[str], float]) -> None:
-        super().__init__(config, log)
-        self._seconds = seconds
-        self._warm: dict[Any, str] = {}
+    def __init__(self, describe: Callable[[str], tuple[str, float]]) -> None:
+        """`describe` gives the challenge and the expected seconds of an item's id."""
+        self._describe = describe
+        self._warm: dict[object, str] = {}
         self._waiting: list[tuple[str, float]] = []
-        """The challenge and the expected seconds of each item in `pending`."""
 
-    def schedule(self) -> None:
-        if self.collection is None:
-            if not self._check_nodes_have_same_collection():
-                return
-            self.collection: list[str] = next(iter(self.node2collection.values()))
-            self._queue(range(len(self.collection)))
-        for node in self.nodes:
-            self.check_schedule(node)
+    def refill(self, nodeids: Sequence[str]) -> list[int]:
+        """Returns their positions in the order in which they now wait."""
+        items = [self._describe(nodeid) for nodeid in nodeids]
+        order = sorted(range(len(items)), key=lambda position: -items[position][1])
+        self._waiting = [items[position] for position in order]
+        return order
 
-    def mark_test_pending(self, item: str) -> None:
-        self._queue([self.collection.index(item)])
-        self.schedule()
-
-    def check_schedule(self, node: Any, duration: float = 0) -> None:
-        if self.pending and node in self.node2collection and not (node.shutting_down or self.node2pending[node]):
-            position = choose(self._waiting, self._warm.pop(node, None), set(self._warm.values()))
-            self._warm[node] = self._waiting.pop(position)[0]
-            self.node2pending[node].append(self.pending.pop(position))
-            node.send_runtest_some(self.node2pending[node])
-
-    def _queue(self, indices: Sequence[int]) -> None:
-        self.pending[:] = sorted([*self.pending, *indices], key=lambda index: -self._seconds(self.collection[index]))
-        nodeids = (self.collection[index] for index in self.pending)
-        self._waiting = [(nodeid.partition("::")[0], self._seconds(nodeid)) for nodeid in nodeids]
+    def take(self, worker: object) -> int:
+        """Remove the item that this worker should run next, and return where it waited."""
+        position = choose(self._waiting, self._warm.pop(worker, None), set(self._warm.values()))
+        self._warm[worker] = self._waiting.pop(position)[0]
+        return position

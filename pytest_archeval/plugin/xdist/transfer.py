@@ -33,11 +33,12 @@ class Inbox:
         self._run = run
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - until `close`
 
-    def receive(self, message: bytes | str) -> None:
-        """Raises OSError or TarError."""
+    def receive(self, message: bytes | str) -> TrialKey | None:
+        """Returns the key of a trial that has now been stored. Raises OSError or TarError."""
         if isinstance(message, bytes):
             self._file.write(message)
-            return
+            return None
+        key = TrialKey.model_validate_json(message)
         try:
             self._file.seek(0)
             with (
@@ -46,7 +47,8 @@ class Inbox:
             ):
                 archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
                 archive.extractall(unpacked := Path(incoming, "trial"))
-                unpacked.replace(self._run.begin(TrialKey.model_validate_json(message)).path)
+                unpacked.replace(self._run.begin(key).path)
+            return key
         finally:
             self._file.seek(0)
             self._file.truncate()
