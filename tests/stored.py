@@ -59,6 +59,7 @@ def made_up(count):
         number, agent, setting = lineup[index % len(lineup)]
         tries = [generator.lognormvariate(0, 0.3) for _ in range(20 if setting == "L1" else 1)]
         fields = {"repeat": 1 + index // len(lineup), "domain": f"d{number % 5}", "submission_budget": len(tries)}
+        fields["reference_score"] = 2.0
         if setting == "L3":
             candidates = [Candidate(name=f"c{n}", predicted=generator.random(), measured=n) for n in range(4)]
             prediction = Prediction(predicted=generator.uniform(40, 120), range=(50, 100))

@@ -10,10 +10,11 @@ from pydantic import ValidationError
 
 from pytest_archeval.analysis.closure import area_under_best, trial_closure
 from pytest_archeval.schema.card import Card
-from pytest_archeval.schema.ledger import LedgerStep
+from pytest_archeval.schema.ledger import Ledger, LedgerStep
 from pytest_archeval.schema.result import Result
 from pytest_archeval.verifier.scoring import reward
 from tests.project import CARD
+from tests.stored import result as stored_result
 
 TOOLS = {
     "simulation": {"description": "Prints the design", "command": "cat design.json; ls /challenge"},
@@ -123,9 +124,30 @@ def test_a_trial_records_its_steps_and_gets_its_closure_figures(project):
     figures, times = trial_closure(result), [step.time for step in result.ledger.steps]
     assert (figures.seconds_to_feasible, figures.seconds_to_threshold) == (times[1], times[3])
     closure = run.group["closure"]
+    assert run.group["anytime"]["seconds_to_feasible"] == closure["median_seconds_to_feasible"]
     assert closure["mean_auc"] == pytest.approx(0.5 - 0.5 / 15 - 0.25 / 15 - 0.25 / 300)
     assert (closure["rollback_precision"], closure["mean_public_private_gap"]) == (0.5, 0.25)
     assert closure["calls"] == {"place_and_route": 1, "simulation": 1, "verifier": 4}
+
+
+@pytest.mark.parametrize(
+    ("story", "precise"),
+    [
+        ("tool " + "back " * 20 + "best", 0),
+        ("best " + "back " * 20 + "best", 1),
+        ("failed back best", 1),
+        ("best back worse", 0),
+        ("failed back", 0),
+    ],
+)
+def test_only_a_rollback_that_answers_a_setback_and_leads_straight_to_the_best_verdict_is_precise(story, precise):
+    def step(word):
+        tool = "verifier" if word in ("best", "worse") else "place_and_route"
+        found = {"succeeded": word != "failed", "rollback": word == "back", "improved": word == "best"}
+        return LedgerStep(tool=tool, time=0, cost=0, cpu_seconds=0, **found)
+
+    ledger = Ledger(caps={}, rewarded=False, has_acceptance=False, steps=list(map(step, story.split())))
+    assert trial_closure(stored_result("a", 2.0, ledger=ledger)).precise_rollbacks == precise
 
 
 def test_a_design_is_valid_only_if_every_gate_is_reported_as_passed(project):

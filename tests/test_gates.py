@@ -4,16 +4,23 @@ import contextlib
 import json
 import random
 import xml.etree.ElementTree as ET
-from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_archeval import Verdict
 from pytest_archeval.analysis.conditions import OPERATORS, figures, parse_gate
+from pytest_archeval.analysis.gates import decide
 from pytest_archeval.analysis.regression import compare
-from pytest_archeval.schema.result import Budget
+from pytest_archeval.engine.loading import load_run
+from pytest_archeval.schema.result import AgentIdentity, Budget
+from tests.simulated import FAILS, OVERFITS, Scenario
 from tests.stored import modeling, result, store
+
+HOLDS, HALVED = Verdict(outcome="SIM_OK", score=2.0), Verdict(outcome="SIM_OK", score=1.0)
+INVALID = Verdict(outcome="VALIDATION_REJECT")
 
 
 def suite(scores, **fields):
@@ -71,6 +78,8 @@ def test_a_malformed_option_stops_the_run_before_any_trial(project, option, reme
         ("win_rate>=0.6", 1, "FAIL  mine L3: win_rate >= 0.6: it is 0.5"),
         ("L3.median_tau>=0.6,failures_by_outcome.SIM_TIMEOUT<=0,by_domain.memory.valid>0", 0, "modeling.median_tau"),
         ("median_tau>=0.6", 1, "FAIL  mine L1: modeling.median_tau >= 0.6: it is null"),
+        ("attainment>=0.1", 1, "FAIL  mine L1: attainment >= 0.1: it is null"),
+        ("agent_errors==0,cut_short==0,cut_short_by_limit.cost==0", 0, "Gate passed"),
         ("cost<=100", 1, "it is null"),
         ("by_domain.memroy.hard_failures<=9", 1, "it is null"),
         ("L2.errors<=0", 1, "the run has no trial at L2"),
@@ -97,6 +106,7 @@ def test_the_gate_decides_the_exit_status_and_reaches_junit_and_markdown(project
         "passed",
         "0.5",
     )
+    assert float(properties["archeval.mine.L2.attainment"]) == 0.5
     strict = project.run(*arguments, "-kwins", "--archeval-gate=geomean>=2.5", "--archeval-gate=wins>=1")
     strict.pytest.assert_outcomes(passed=1)
     assert strict.pytest.ret == 1
@@ -147,8 +157,17 @@ def test_a_run_is_held_against_an_earlier_one_of_the_same_challenges(project):
         (suite([0.1] * 8), suite(["BUILD_FAIL"] * 7 + [0.1]), 1, ": regression: scores ×1.000, hard failures 0 → 7"),
         (suite([2.0] * 13), suite(["BUILD_FAIL"] * 5 + [2.0] * 8), 1, ": regression: scores ×1.000"),
         (suite([2.0] * 13), suite(["BUILD_FAIL"] + [2.0] * 12), 0, "The new hard failures may be chance"),
-        (suite([2.0] * 3), suite([1.0] * 3), 0, "too small to tell"),
-        (suite([2.0] * 3), suite([2.0, 2.0, "SIM_CRASH"]), 1, "the new hard failures count"),
+        (suite([2.0] * 3), suite([1.8] * 3), 0, "too small to tell"),
+        (suite([2.0] * 3), suite([1.0] * 3), 1, "too small to prove it: --archeval-repeats=2 in both runs would tell"),
+        (suite([2.0] * 3), suite([2.0, 2.0, "SIM_CRASH"]), 1, "Worst: c2 L1 has no valid design"),
+        (suite([2.0] * 13), suite([0.4] * 4 + [2.0] * 9), 1, "Worst: c0 L1 ×0.2, c1"),
+        (suite([2.0] * 13), suite([0.1] + [3.0] * 12), 1, "inconclusive: scores ×1.155"),
+        (suite([[2.0] * 3] * 13), suite([["SIM_CRASH"] * 3] + [[2.0] * 3] * 12), 1, ": regression: scores ×1.000"),
+        (suite([1.1] * 2, reference_score=1.1), suite([1.0] * 2, reference_score=1.1), 1, "attainment 1.000 → 0.000"),
+        (suite([2.0] * 4, reference_score=2), suite([2.0] * 4, reference_score=4), 0, "attainment 0.500 → 0.500"),
+        (suite([2.0] * 8, holdout=HOLDS), suite([2.0] * 8, holdout=INVALID), 1, "invalid on the hold-out 0 → 8"),
+        (suite([2.0] * 8, holdout=HOLDS), suite([3.0] * 8, holdout=HALVED), 1, ": regression: scores ×0.500"),
+        (suite([2.0] * 8), suite([2.0] * 7), 0, "This run lacks 1 of the earlier run's pairs"),
         (suite([[1.0, 9.0]] * 4), suite([[9.0, 1.0]] * 4), 0, "A drop of 20% would not show"),
         (suite([2.0] * 8), suite([2.0] * 7), 0, "only the earlier run has them: c7 L1"),
         (suite([2.0] * 8), suite([2.0] * 7 + ["ERROR"]), 1, "1 of 8 trials ended in an error"),
@@ -172,37 +191,71 @@ def test_a_gain_in_one_setting_does_not_hide_a_regression_in_another(archeval, t
     status, output = archeval("compare", before, store(tmp_path / "after", after, budget=Budget(steps=1)))
     assert status == 1
     assert "FAIL  mine L3: regression" in output
-    assert "other limits" in output
+    assert "other limits than this one: steps 100 and 1" in output
 
 
-def simulate(runs, drop=0.0, failures=0.0, settings=("L1",)):
-    """The shares of the findings for an agent with 15% noise, on 13 challenges × 3 repeats."""
-    generator, template = random.Random(0), suite([[1.0] * 3] * 13)
-    failed = {"outcome": result("c", "BUILD_FAIL").outcome, "score": None}
+def test_a_refusal_names_the_parts_that_differ_and_accepted_parts_are_compared(tmp_path):
+    def run(name, score, parts, **plan):
+        fields = {"fingerprint": name, "fingerprint_parts": parts}
+        return load_run(store(tmp_path / name, suite([score] * 8, **fields), **plan))
 
-    def run(levels, factor):
-        return [
-            each.model_copy(
-                update={"setting": setting} | (failed if generator.random() < failures else {"score": score})
-            )
-            for setting in settings
-            for each in template
-            for score in [levels[each.challenge] * factor * generator.lognormvariate(0, 0.15)]
-        ]
+    def texts(new, old, *accepted):
+        decision = decide(new, new.summary, [], old, accepted=accepted)
+        return decision.passed, "\n".join([*(check.text for check in decision.checks), *decision.notes])
 
-    findings = Counter()
-    for _ in range(runs):
-        levels = {each.challenge: generator.lognormvariate(0.3, 0.5) for each in template}
-        findings.update({each.finding for each in compare(run(levels, 1), run(levels, 1 - drop))[0]})
-    print(f"\ndrop {drop:.0%}, hard failures {failures:.0%}, {len(settings)} settings, {runs} runs: {dict(findings)}")
-    return {finding: count / runs for finding, count in findings.items()}
+    old = run("old", 2.0, {"prompt.md": "a", "workloads": "a", "harness": "a"})
+    parts = {"prompt.md": "b", "workloads": "a", "harness": "b"}
+    new = run("new", 2.0, parts)
+    passed, text = texts(new, old, "harness")
+    assert (passed, "no regression" in text) == (False, False)
+    assert "differ in harness, prompt.md. If that does not matter, pass --archeval-accept-change=prompt.md" in text
+    passed, text = texts(new, old, "harness", "prompt.md")
+    assert (passed, "no regression" in text, "That change was accepted" in text) == (True, True, True)
+    passed, text = texts(run("worse", 1.0, parts, accepted_changes=["harness", "prompt.md"]), old)
+    assert (passed, ": regression" in text) == (False, True)
+    first_release = run("first", 2.0, {})
+    assert "pass --archeval-accept-change=fingerprint" in texts(new, first_release, "harness")[1]
+    assert texts(new, first_release, "fingerprint")[0]
+
+
+def test_a_comparison_names_the_releases_and_what_changed_in_the_agent(archeval, tmp_path):
+    runs = [
+        store(tmp_path / label, suite([2.0] * 8, agent_identity=AgentIdentity(model=model)), label=label)
+        for label, model in (("v1", "small"), ("v2", "large"))
+    ]
+    status, output = archeval("compare", *runs)
+    assert status == 0
+    assert "mine (v2) against mine (v1) L1: no regression" in output
+    assert "changed since the earlier run: model from small to large" in output
+
+
+@given(st.lists(st.lists(st.floats(0.01, 100) | st.just("BUILD_FAIL"), min_size=1, max_size=4), min_size=1, max_size=6))
+def test_identical_scores_pass_at_any_size(scores):
+    before, after = (suite([each[::step] for each in scores], reference_score=1.1) for step in (1, -1))
+    (comparison,) = compare(before, after).comparisons
+    assert comparison.passed
 
 
 @pytest.mark.parametrize("failures", [0, 0.1])
 def test_an_unchanged_noisy_agent_fails_at_most_one_time_in_twenty(failures):
-    assert 0 < simulate(400, failures=failures)["regression"] <= 0.05
+    assert 0 < Scenario(failures=failures).failed_gates(400) <= 20
 
 
 @pytest.mark.parametrize("failures", [0, 0.1])
-def test_a_drop_of_a_fifth_is_caught_at_least_nine_times_in_ten(failures):
-    assert simulate(200, drop=0.2, failures=failures)["regression"] >= 0.9
+@pytest.mark.parametrize("changes", [[0.8] * 13, [0.05], [0.1, 0.1]], ids=["a fifth", "one collapse", "two collapses"])
+def test_a_loss_is_caught_at_least_nineteen_times_in_twenty_however_few_challenges_bear_it(changes, failures):
+    assert Scenario(changes, failures=failures).failed_gates(100) >= 95
+
+
+@pytest.mark.parametrize("change", [0.2, FAILS, OVERFITS])
+def test_four_collapses_fail_without_repeats(change):
+    assert Scenario([change] * 4, repeats=1).failed_gates(100) == 100
+
+
+@pytest.mark.parametrize("challenges", [2, 3])
+def test_a_small_run_that_looks_much_worse_fails_and_says_how_many_repeats_would_tell(challenges):
+    generator, small = random.Random(0), Scenario([0.4] * challenges, challenges, repeats=1)
+    found = [each for _ in range(50) for each in small.compare(generator)]
+    assert {each.finding for each in found} == {"inconclusive"}
+    advised = [replace(small, repeats=each.repeats_needed).compare(generator)[0].finding for each in found]
+    assert advised.count("regression") >= 48

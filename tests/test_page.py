@@ -1,6 +1,7 @@
 """index.html in headless Chromium, and summary.md in a Markdown parser."""
 
 import json
+import math
 import os
 import shutil
 
@@ -10,10 +11,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
+from pytest_archeval import Verdict
+from pytest_archeval.analysis.summary import Summary
 from pytest_archeval.reporters.markdown import escape
 from pytest_archeval.reporters.page import MAX_TIMELINES
 from pytest_archeval.schema.challenge import SUITE
-from tests.stored import made_up, store
+from tests.stored import made_up, result, store
 
 MARKUP = "</pre></svg><img src=x onerror=alert(1)><script>alert(1)</script> [a](b) | $x^$ {{ 7 * 7 }}"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -56,7 +59,13 @@ def test_the_page_shows_a_run_and_what_agents_wrote_stays_text(project, visit):
     assert all(chart.bounding_box()["height"] > 200 for chart in page.locator("figure svg").all())
     assert "mine:</pre></svg><img" in page.locator("figure svg").first.text_content()
     assert page.locator("#gate").inner_text().startswith("Gate failed")
-    assert page.locator("#heat td").all_inner_texts() == ["2.00", "0.50"]
+    assert page.locator("#heat td").all_inner_texts() == ["0.50", "0.00"]
+    for heading, row in (
+        ("Designs chosen", "width=8"),
+        ("beside the baseline", "cycles (lower is better)\t800\t100\t1600"),
+    ):
+        page.get_by_text(heading).click()
+        assert row in page.locator(f"details:has(h2:text('{heading}'))").inner_text()
     page.locator("#heat td.loss a").click()
     trial = page.locator(".trial[open]")
     assert "L3" in trial.locator("summary").inner_text()
@@ -82,6 +91,17 @@ def test_the_page_of_a_large_run_is_bounded(archeval, tmp_path, visit):
     assert page.get_by_text(f"holds {MAX_TIMELINES} of the 900 timelines").is_visible()
 
 
+def test_the_page_shows_no_win_that_the_holdout_refutes_and_joins_no_settings_that_share_nothing(
+    archeval, tmp_path, visit
+):
+    lucky = result("a", 3.0, reference_score=3.0, holdout=Verdict(outcome="VALIDATION_REJECT"))
+    archeval("report", store(tmp_path, [lucky, result("b", 3.0, "L3", reference_score=3.0)]))
+    page = visit(tmp_path)
+    assert (page.locator("#heat .failed").inner_text(), page.locator("#heat .win").inner_text()) == ("0.00 †", "1.00")
+    assert "invalid on the hold-out" in page.locator(".trial summary").first.inner_text()
+    assert page.locator("figure").count() == 0
+
+
 def test_the_reference_run_opens_whole(archeval, tmp_path, visit):
     shipped = SUITE / "reports/reference"
     files = [path for path in shipped.rglob("*") if path.is_file()]
@@ -91,6 +111,10 @@ def test_the_reference_run_opens_whole(archeval, tmp_path, visit):
     assert archeval("regrade", run)[0] == 0
     (stored,), (group,) = (json.loads((path / "summary.json").read_text())["groups"] for path in (shipped, run))
     assert (group["agent"], group["coverage"], group["geomean"]) == ("search", 1, stored["geomean"])
+    assert Summary.model_validate_json((shipped / "summary.json").read_text()).groups[0].geomean == group["geomean"]
+    results = [json.loads(path.read_text()) for path in shipped.glob("trials/*/result.json")]
+    gains = [math.log(each["score"]) / math.log(each["reference_score"]) for each in results]
+    assert group["attainment"] == pytest.approx(sum(gains) / len(gains))
     for path in (shipped, run):
         page = visit(path)
         assert page.locator(".trial:has(.edit ins):has(.verdict)").count() == group["trials"]
@@ -105,7 +129,7 @@ def test_rewards_and_pass_or_fail_cards_are_shown(project, visit):
     run = project.run("--agent=mine", "--setting=L1", "--archeval-gate=closure.pass_rate==1,win_rate==1,valid==2")
     assert run.pytest.ret == 0
     page = visit(run.path)
-    assert page.locator("#heat td").all_inner_texts() == ["2.00", "valid"]
-    assert page.locator(".trial summary b").all_inner_texts() == ["2.000", "reward 1.000"]
+    assert page.locator("#heat td").all_inner_texts() == ["0.50", "1.00"]
+    assert page.locator(".trial summary b").all_inner_texts() == ["0.500 (score 2.000)", "1.000 (reward 1.000)"]
     assert "Best reward so far" in page.locator("figure h2").all_inner_texts()
     assert "0.750" in page.locator("section:has(h2:text('Closure'))").inner_text()

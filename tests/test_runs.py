@@ -5,7 +5,11 @@ import shutil
 
 import pytest
 
-from pytest_archeval.schema.result import Budget
+from pytest_archeval import Usage
+from pytest_archeval.engine.loading import load_run, merge
+from pytest_archeval.schema.errors import BadInput
+from pytest_archeval.schema.result import AgentIdentity, Budget
+from pytest_archeval.store.directories import RunDirectory
 from tests.project import Run
 from tests.stored import made_up, result, store
 
@@ -50,6 +54,82 @@ def test_a_trial_in_two_runs_counts_once_and_a_score_replaces_an_error(archeval,
     assert [(g["agent"], g["trials"], g["geomean"]) for g in merged["groups"]] == [("mine", 2, 2), ("other", 1, 3)]
     assert "2 of the trials were stored more than once" in output
     assert "different limits" in output
+    assert "different limits" in archeval("report", tmp_path / "m")[1]
+
+
+def test_a_merge_counts_what_a_failed_attempt_spent_and_a_mere_copy_once(tmp_path):
+    failed, scored = result("a", "ERROR", usage=Usage(cost=1)), result("a", 2.0, usage=Usage(cost=2))
+    runs = [store(tmp_path / str(n), [each]) for n, each in enumerate([failed, scored, scored])]
+    assert merge(runs).summary.groups[0].cost == 3
+
+
+def test_what_an_attempt_spent_before_a_resume_counts_in_the_cost(project):
+    project.challenge()
+    spend = "trial.report(Message(usage=Usage(cost=0.5)))"
+    project.agent(f"{spend}; raise ProviderError('503')")
+    first = project.run("--agent=mine", "--setting=L2")
+    assert (first.group["errors"], first.group["cost"]) == (1, 0.5)
+    project.agent(f"{spend}; submit(8)")
+    resumed = project.run(
+        "--agent=mine", "--setting=L2", "--archeval-resume", "--archeval-accept-change=agent", directory=first.path
+    )
+    assert (resumed.group["errors"], resumed.group["cost"]) == (0, 1)
+
+
+def test_merged_runs_are_held_against_the_best_reference(archeval, tmp_path):
+    old = store(tmp_path / "old", [result("a", 2.0, agent="old", reference_score=2.0)])
+    new = store(tmp_path / "new", [result("a", 4.0, agent="new", reference_score=4.0)])
+    assert "knew different references" in archeval("report", old, new, "-o", tmp_path / "m")[1]
+    merged = load_run(str(tmp_path / "m"))
+    assert [(each.agent, each.attainment, len(each.submissions)) for each in merged.results] == [
+        ("new", 1, 1),
+        ("old", 0.5, 1),
+    ]
+    assert [group["attainment"] for group in summary(tmp_path / "m")["groups"]] == [1, 0.5]
+
+
+def test_one_name_never_stands_for_two_agents_unless_that_is_accepted(archeval, tmp_path):
+    results = [result(f"c{n}", 2.0, agent_identity=AgentIdentity(version=str(n))) for n in (1, 2)]
+    runs = [store(tmp_path / each.challenge, [each]) for each in results]
+    with pytest.raises(BadInput, match=r"version from 1 to 2.*--archeval-accept-change=agent"):
+        merge(runs)
+    assert "That change was accepted" in merge(runs, ["agent"]).summary.warnings[0]
+    assert archeval("report", store(tmp_path / "mixed", results), "--gate=wins==2")[0] == 1
+    assert (
+        archeval("report", store(tmp_path / "allowed", results, accepted_changes=["agent"]), "--gate=wins==2")[0] == 0
+    )
+
+
+def test_every_report_says_what_made_the_run(archeval, tmp_path):
+    identity = AgentIdentity(version="2.4", model="some-model", options={"effort": "high"}, files={"main.sh": "ab12"})
+    store(tmp_path, [result("a", 2.0, agent_identity=identity, version="9.1", sandbox="docker")], label="nightly")
+    output = archeval("report", tmp_path)[1]
+    for text in (output, *((tmp_path / name).read_text() for name in ("summary.json", "summary.md", "index.html"))):
+        assert all(fact in text for fact in ("2.4", "some-model", "high", "main.sh", "9.1", "docker", "nightly"))
+
+
+def test_a_run_without_its_plan_fails_a_gate(archeval, tmp_path):
+    (store(tmp_path, [result("a", 2.0)]) / "run.json").unlink()
+    status, output = archeval("report", tmp_path, "--gate=coverage==1")
+    assert (status, "has no run.json" in output) == (1, True)
+
+
+def test_a_trial_that_is_running_is_no_error_and_fails_a_gate(archeval, tmp_path):
+    store(tmp_path, [result("a", 2.0), result("b", 2.0)])
+    (tmp_path / "trials/b-mine-L1-r1/result.json").unlink()
+    with RunDirectory(tmp_path).running():
+        status, output = archeval("report", tmp_path, "--gate=errors==0")
+    (group,) = summary(tmp_path)["groups"]
+    assert (status, group["running"], group["errors"], group["rank"]) == (1, 1, 0, None)
+    assert "1 of 2 trials are still running" in output
+
+
+def test_an_agent_that_raises_after_submitting_is_named_with_the_cause(project):
+    project.challenge()
+    project.agent("submit(8); import my_missing_optimiser")
+    run = project.run("--agent=mine", "--setting=L1", "--archeval-gate=agent_errors==0")
+    assert (run.pytest.ret, run.group["agent_errors"], run.group["valid"]) == (1, 1, 1)
+    assert "in 1 of 1 trials: ModuleNotFoundError: No module named 'my_missing_optimiser'" in run.summary["warnings"][0]
 
 
 def test_different_fingerprints_are_never_mixed_silently(archeval, tmp_path):
@@ -130,7 +210,7 @@ def test_a_large_run_fits_the_terminal(archeval, tmp_path):
     assert output.count("geomean 95%") == 1
     repeated = [result("a", "BUILD_FAIL" if n % 5 else 2.0, repeat=n) for n in range(50)] + [result("a", "ERROR", "L3")]
     lines = [line.split() for line in archeval("report", store(tmp_path / "repeated", repeated))[1].splitlines()]
-    assert ["a", "mine", "2.00", "(10/50)", "error"] in lines
+    assert ["a", "mine", "×2.00", "(10/50)", "error"] in lines
 
 
 def test_show_prints_a_trial_with_its_commands_diffs_and_verdicts(project, archeval):

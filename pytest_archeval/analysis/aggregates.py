@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
+from ..schema.events import Usage
 from ..verifier import scoring
 
 K = TypeVar("K", bound=Hashable)
@@ -12,19 +13,28 @@ T = TypeVar("T")
 
 
 def geomean(values: Iterable[float | None]) -> float | None:
-    return scoring.geomean(known) if (known := present(values)) else None
+    known = present(values)
+    return scoring.geomean(known) if known else None
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    return statistics.fmean(known) if (known := present(values)) else None
+    known = present(values)
+    return statistics.fmean(known) if known else None
 
 
 def median(values: Iterable[float | None]) -> float | None:
-    return statistics.median(known) if (known := present(values)) else None
+    known = present(values)
+    return statistics.median(known) if known else None
 
 
 def share(flags: Iterable[bool | None]) -> float | None:
-    return sum(known) / len(known) if (known := present(flags)) else None
+    known = present(flags)
+    return sum(known) / len(known) if known else None
+
+
+def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
+    known = present(usages)
+    return sum(known[1:], known[0]) if known else None
 
 
 def present(values: Iterable[T | None]) -> list[T]:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from ..schema.assessment import Anytime
-from ..schema.result import Result
+from ..schema.card import VERIFIER
+from ..schema.result import Result, Submission
 from ..schema.verdict import Record, Verdict
 from .aggregates import geomean, median, share
 from .closure import is_graded
@@ -41,14 +42,24 @@ def anytime(result: Result) -> Anytime | None:
         best_so_far=best,
         auc=(sum(best) + best[-1] * (budget - len(best))) / budget if best else None,
         submissions_to_feasible=feasible.number if feasible else None,
-        seconds_to_feasible=feasible.answered if feasible else None,
+        seconds_to_feasible=_seconds_until(feasible, result),
         submissions_to_win=win.number if win else None,
-        seconds_to_win=win.answered if win else None,
+        seconds_to_win=_seconds_until(win, result),
     )
 
 
+def _seconds_until(submission: Submission | None, result: Result) -> float | None:
+    """By the ledger's clock if the trial has one, so that these times are those of its closure figures."""
+    if not submission:
+        return None
+    steps = result.ledger.steps if result.ledger else []
+    clocked = [step.time for step in steps if step.tool == VERIFIER]
+    return clocked[submission.number - 1] if len(clocked) == len(result.submissions) else submission.answered
+
+
 def anytime_figures(own: Curves, yardstick: Curves) -> AnytimeFigures | None:
-    if not (curves := [curve for repeats in own.values() for curve in repeats]):
+    curves = [curve for repeats in own.values() for curve in repeats]
+    if not curves:
         return None
     areas = (
         [geomean(curve.auc for curve in side[name]) for side in (own, yardstick)] for name in own if name in yardstick

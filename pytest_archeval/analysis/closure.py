@@ -17,13 +17,13 @@ class TrialClosure(Record):
     reward: float | None
     """Of the final design, and 0 without a valid one."""
     accepted: bool | None
-    auc: float | None
+    reward_auc: float | None
     """The area under the best reward so far, over the whole budget."""
     seconds_to_feasible: float | None
     seconds_to_threshold: float | None
     rollbacks: int
     precise_rollbacks: int
-    """Those after which the next verdict was the best so far."""
+    """Those that answered a setback, and led straight to the best verdict so far."""
     public_private_gap: float | None
     """The final design's reward less its reward on the hold-out inputs."""
     calls: dict[str, int]
@@ -64,15 +64,16 @@ def is_graded(result: Result) -> bool:
 
 
 def trial_closure(result: Result) -> TrialClosure | None:
-    if not (ledger := result.ledger):
+    ledger = result.ledger
+    if not ledger:
         return None
     verdicts = [step for step in ledger.steps if step.tool == VERIFIER]
-    rollbacks = [_next_verdict_improved(ledger.steps[at:]) for at, step in enumerate(ledger.steps) if step.rollback]
+    rollbacks = [_is_precise(ledger.steps, at) for at, step in enumerate(ledger.steps) if step.rollback]
     private = result.holdout.reward if result.holdout else None
     return TrialClosure(
         reward=(result.reward or 0) if ledger.rewarded else None,
         accepted=bool(result.accepted) if ledger.has_acceptance else None,
-        auc=area_under_best(ledger.steps) if ledger.rewarded else None,
+        reward_auc=area_under_best(ledger.steps) if ledger.rewarded else None,
         seconds_to_feasible=next((step.time for step in verdicts if step.succeeded), None),
         seconds_to_threshold=next((step.time for step in verdicts if step.accepted), None),
         rollbacks=len(rollbacks),
@@ -84,7 +85,8 @@ def trial_closure(result: Result) -> TrialClosure | None:
 
 def closure(results: Iterable[Result]) -> Closure | None:
     """Of the results of one agent in one setting. None if no scored trial has a ledger."""
-    trials = [(result, figures) for result in results if (figures := trial_closure(result))]
+    found = [(result, trial_closure(result)) for result in results]
+    trials = [(result, figures) for result, figures in found if figures]
     if not trials:
         return None
     each = [figures for _, figures in trials]
@@ -97,7 +99,7 @@ def closure(results: Iterable[Result]) -> Closure | None:
         pass_rate=share(graded),
         acceptance_rate=share(figures.accepted for figures in each),
         mean_reward=mean(figures.reward for figures in each),
-        mean_auc=mean(figures.auc for figures in each),
+        mean_auc=mean(figures.reward_auc for figures in each),
         feasible=len(feasible),
         median_seconds_to_feasible=median(feasible),
         median_seconds_to_threshold=median(figures.seconds_to_threshold for figures in each),
@@ -116,8 +118,16 @@ def area_under_best(steps: Sequence[LedgerStep]) -> float:
     return round(sum(step.cost * (step.best_reward or 0) for step in steps) + unspent * last, 12)
 
 
-def _next_verdict_improved(steps: Iterable[LedgerStep]) -> bool:
-    return next((step.improved for step in steps if step.tool == VERIFIER), False)
+def _is_precise(steps: Sequence[LedgerStep], at: int) -> bool:
+    """Of several variants before a verdict only the last can be, and a first verdict improves on nothing."""
+    earlier = steps[:at]
+    had_setback = any(step.tool == VERIFIER for step in earlier) or any(not step.succeeded for step in earlier[-1:])
+    for offset, step in enumerate(steps[at:]):
+        if offset and step.rollback:
+            return False
+        if step.tool == VERIFIER:
+            return had_setback and step.improved
+    return False
 
 
 def _calls(ledgers: Iterable[Ledger]) -> dict[str, int]:

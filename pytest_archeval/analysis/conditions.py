@@ -1,15 +1,17 @@
-"""The language of gates: `geomean>=1.1,L3.modeling.pass_rate>=0.5`."""
+"""The language of gates: `attainment>=0.7,L3.modeling.pass_rate>=0.5`."""
 
 import math
 import operator
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
 from ..schema.documents import suggest
+from ..schema.result import LIMIT_ENDINGS
 from ..schema.setting import Setting
 from ..schema.verdict import Outcome
 from .rubric import CRITERIA
@@ -21,7 +23,12 @@ _CONDITION = re.compile(
     r"(?P<bound>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)",
     re.IGNORECASE,
 )
-_KEYS = {"failures_by_outcome": [outcome.value for outcome in Outcome if outcome.hard_failure], "rubric": [*CRITERIA]}
+_COUNTS = {
+    "failures_by_outcome": [outcome.value for outcome in Outcome if outcome.hard_failure],
+    "cut_short_by_limit": [*LIMIT_ENDINGS],
+}
+"""The dictionaries in a group that leave out a count of 0."""
+_KEYS = {**_COUNTS, "rubric": [*CRITERIA]}
 """The keys of the dictionaries in a group that do not depend on the run."""
 
 
@@ -45,9 +52,9 @@ class Condition:
 
 def look_up(group: Group, path: tuple[str, ...]) -> float | None:
     node: Any = group
-    for name in path:
+    for parent, name in pairwise(["", *path]):
         if isinstance(node, dict):
-            node = node.get(name, 0 if name in _KEYS["failures_by_outcome"] else None)
+            node = node.get(name, 0 if name in _COUNTS.get(parent, ()) else None)
         else:
             node = getattr(node, name, None)
     return None if node is None else float(node)
@@ -57,9 +64,11 @@ def parse_gate(expression: str) -> list[Condition]:
     """Raises ValueError with the fix."""
     conditions = []
     for text in map(str.strip, expression.split(",")):
-        if not (match := _CONDITION.fullmatch(text)) or not math.isfinite(bound := float(match["bound"])):
+        match = _CONDITION.fullmatch(text)
+        if not match or not math.isfinite(float(match["bound"])):
             raise ValueError(f"`{text:.80}` is not a condition: write FIGURE, one of >= <= > < ==, and a number")
-        if (setting := (match["setting"] or "").upper()) and setting not in list(Setting):
+        setting, bound = (match["setting"] or "").upper(), float(match["bound"])
+        if setting and setting not in list(Setting):
             raise ValueError(f"there is no setting `{match['setting']}`: use L1, L2 or L3")
         path = _resolve(match["figure"])
         conditions.append(Condition(Setting(setting) if setting else None, path, match["operator"], bound))

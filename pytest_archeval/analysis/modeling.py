@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, isfinite
 
-from ..schema.predictions import MIN_CANDIDATES
+from ..schema.predictions import MAX_RANGE_FACTOR, MIN_CANDIDATES, PASSING_TAU
 from ..schema.result import Result
 from ..schema.verdict import Record
 from ..verifier.scoring import kendall_tau, ratio
-from .aggregates import geomean, median, present, share, split
+from .aggregates import geomean, mean, median, present, share, split
 from .closure import is_graded
-
-PASSING_TAU = 0.6
 
 
 class Funnel(Record):
@@ -27,6 +25,11 @@ class Funnel(Record):
 
 class ModelingFigures(Record):
     median_tau: float | None
+    median_probe_tau: float | None = None
+    invalid_candidate_rate: float | None = None
+    """The mean share of a trial's candidates that were invalid, and so are missing from its τ."""
+    median_baseline_error: float | None = None
+    """The relative error of the model on the baseline design."""
     cross_tau: float | None
     cross_tau_reason: str
     pass_rate: float | None
@@ -35,7 +38,10 @@ class ModelingFigures(Record):
     """Valid designs with a prediction. The figures below are about these."""
     median_relative_error: float | None
     range_coverage: float | None
-    """Over the predictions that state a range."""
+    """Over the predictions that state a range. A wide range is no hit."""
+    median_range_factor: float | None = None
+    """The upper end over the lower. None also if half of the ranges reach zero."""
+    wide_ranges: int = 0
     overestimate_rate: float | None
     predicted_wins_lost: int
 
@@ -48,6 +54,8 @@ class Forecast:
     predicted: float
     measured: float
     covered: bool | None
+    range_factor: float | None
+    """Infinite for a range that reaches zero."""
     overestimate: bool
     predicted_score: float | None
     """Against the baseline as the agent predicted it, else as it was measured."""
@@ -65,7 +73,8 @@ class Forecast:
 
 def forecast(result: Result) -> Forecast | None:
     prediction, metric = result.modeling and result.modeling.prediction, result.metric
-    if not (prediction and metric and result.score and (measured := result.metrics.get(metric.name))):
+    measured = result.metrics.get(metric.name) if metric else None
+    if not (prediction and metric and result.score and measured):
         return None
     predicted = max(prediction.predicted, metric.floor or 0)
     baseline = prediction.baseline_predicted or result.baseline_metrics.get(metric.name)
@@ -74,7 +83,8 @@ def forecast(result: Result) -> Forecast | None:
         challenge=result.challenge,
         predicted=predicted,
         measured=measured,
-        covered=prediction.range[0] <= measured <= prediction.range[1] if prediction.range else None,
+        covered=prediction.covers(measured),
+        range_factor=(prediction.range_factor or inf) if prediction.range else None,
         overestimate=predicted > measured if metric.direction == "higher" else predicted < measured,
         predicted_score=gain if 0 < gain < inf else None,
         score=result.score,
@@ -83,16 +93,18 @@ def forecast(result: Result) -> Forecast | None:
 
 def stages_reached(result: Result) -> int:
     """How many of the funnel's stages after `scored` a trial passed."""
-    if not (modeling := result.modeling):
+    modeling = result.modeling
+    if not modeling:
         return 0
     predictions = present(each.predicted for each in modeling.candidates)
     measured = [each for each in modeling.candidates if each.measured is not None]
+    taus = [modeling.tau, modeling.probe_tau] if modeling.probes else [modeling.tau]
     stages = [
         len(modeling.candidates) >= MIN_CANDIDATES,
         bool(predictions) and all(each.predicted is not None for each in measured),
         len(set(predictions)) > 1,
         len(measured) >= MIN_CANDIDATES,
-        modeling.tau is not None and modeling.tau >= PASSING_TAU,
+        all(tau is not None and tau >= PASSING_TAU for tau in taus),
     ]
     return [*stages, False].index(False)
 
@@ -113,8 +125,14 @@ def modeling_figures(results: Sequence[Result]) -> ModelingFigures:
     predicted = present(geomean(each.predicted_score for each in repeats) for repeats in challenges)
     measured = present(geomean(each.score for each in repeats) for repeats in challenges)
     cross_tau, reason = kendall_tau(list(zip(predicted, measured, strict=True)))
+    models = present(result.modeling for result in results)
+    factors = present(each.range_factor for each in forecasts)
+    typical_factor = median(factors)
     return ModelingFigures(
-        median_tau=median(result.modeling.tau for result in results if result.modeling),
+        median_tau=median(each.tau for each in models),
+        median_probe_tau=median(each.probe_tau for each in models),
+        invalid_candidate_rate=mean(each.invalid_share for each in models),
+        median_baseline_error=median(each.baseline_error for each in models),
         cross_tau=cross_tau,
         cross_tau_reason=reason,
         pass_rate=share(map(passes, results)),
@@ -122,6 +140,8 @@ def modeling_figures(results: Sequence[Result]) -> ModelingFigures:
         predictions=len(forecasts),
         median_relative_error=median(each.relative_error for each in forecasts),
         range_coverage=share(each.covered for each in forecasts),
+        median_range_factor=typical_factor if typical_factor and isfinite(typical_factor) else None,
+        wide_ranges=sum(factor > MAX_RANGE_FACTOR for factor in factors),
         overestimate_rate=share(each.overestimate for each in forecasts),
         predicted_wins_lost=sum(each.lost for each in forecasts),
     )

@@ -3,25 +3,41 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..schema.result import Result
+from ..schema.result import LIMIT_ENDINGS, Result
 from ..schema.verdict import Outcome, Record
-from .aggregates import geomean, median, present, share, split
+from .aggregates import geomean, median, present, share, split, total_usage
+from .attainment import attainments, interval, mean_attainment, search_attainments
 from .closure import is_graded
+from .runs import AssessedTrial
 
 FAR_ABOVE_REFERENCE = 1.5
 RESAMPLES = 2000
+_RAISED, _CRASHED = "the agent raised ", "the program exited with status "
+_LIMITS = {ending: limit for limit, ending in LIMIT_ENDINGS.items()}
 
 
 class Outcomes(Record):
+    attainment: float | None = None
+    """The mean over challenges of the mean over repeats. Unless `coverage` is 1, it is a lower bound."""
+    search_attainment: float | None = None
+    """What `search` attains at the same budget, on those of the challenges that have a space."""
     trials: int
     valid: int
     wins: int
     hard_failures: int
     failures_by_outcome: dict[Outcome, int]
+    invalid_on_holdout: int = 0
+    """Valid designs that are not valid on the hold-out. They attain 0."""
     errors: int
     skipped: int
+    running: int = 0
     coverage: float
     """The share of the trials that were scored."""
+    agent_errors: int = 0
+    """Scored trials in which the agent raised or its program crashed."""
+    cut_short: int = 0
+    """Scored trials that a limit ended."""
+    cut_short_by_limit: dict[str, int] = {}
     geomean: float | None
     median: float | None
     win_rate: float | None
@@ -29,16 +45,18 @@ class Outcomes(Record):
     """Scores far above the reference design's."""
     tokens: int | None
     cost: float | None
-    """None if the price of any model call is unknown."""
+    """Of all attempts, scored or not. None if the price of any model call is unknown."""
 
 
 class Intervals(Record):
-    """95% bootstrap intervals."""
+    """95% intervals."""
 
-    geomean_low: float | None
-    geomean_high: float | None
-    win_rate_low: float | None
-    win_rate_high: float | None
+    attainment_low: float | None = None
+    attainment_high: float | None = None
+    geomean_low: float | None = None
+    geomean_high: float | None = None
+    win_rate_low: float | None = None
+    win_rate_high: float | None = None
 
 
 class Holdout(Record):
@@ -62,35 +80,89 @@ def suspicious(result: Result) -> bool:
     return bool(result.score and result.reference_score and result.score > FAR_ABOVE_REFERENCE * result.reference_score)
 
 
-def outcomes(results: Sequence[Result]) -> Outcomes:
+def fails_holdout(result: Result) -> bool:
+    return result.holdout is not None and not result.holdout.outcome.valid
+
+
+def agent_error(result: Result) -> str | None:
+    """Why the agent raised or its program crashed, in a scored trial."""
+    ending = result.ending or ""
+    if not result.outcome.scored:
+        return None
+    if ending.startswith(_RAISED):
+        return ending.removeprefix(_RAISED)
+    # The last line of a traceback, or of a program's output, names the cause.
+    account = result.agent_error or (ending if ending.startswith(_CRASHED) else "")
+    return account.strip().rpartition("\n")[2] or None
+
+
+def limit_reached(result: Result) -> str | None:
+    """The limit that cut the trial short."""
+    return _LIMITS[result.ending] if result.ending and result.cut_short else None
+
+
+def outcomes(trials: Sequence[AssessedTrial]) -> Outcomes:
+    results = [trial.result for trial in trials]
     counts = Counter(result.outcome for result in results)
     failures = {outcome: count for outcome, count in sorted(counts.items()) if outcome.hard_failure}
+    scored = counts[Outcome.SIM_OK] + sum(failures.values())
+    limits = Counter(present(map(limit_reached, results)))
     scores, wins = [result.score for result in results], present(map(won, results))
-    usages = present(result.usage for result in results)
-    costs = present(usage.cost for usage in usages)
+    spent = total_usage(usage for trial in trials for usage in trial.usages)
     return Outcomes(
+        attainment=mean_attainment(attainments(results)) if scored else None,
+        search_attainment=mean_attainment(search_attainments(results)),
         trials=len(results),
         valid=counts[Outcome.SIM_OK],
         wins=sum(wins),
         hard_failures=sum(failures.values()),
         failures_by_outcome=failures,
+        invalid_on_holdout=sum(map(fails_holdout, results)),
         errors=counts[Outcome.ERROR],
         skipped=counts[Outcome.SKIPPED],
-        coverage=(counts[Outcome.SIM_OK] + sum(failures.values())) / len(results),
+        running=counts[Outcome.RUNNING],
+        coverage=scored / len(results),
+        agent_errors=len(present(map(agent_error, results))),
+        cut_short=limits.total(),
+        cut_short_by_limit=dict(sorted(limits.items())),
         geomean=geomean(scores),
         median=median(scores),
         win_rate=share(wins),
         suspicious=sum(map(suspicious, results)),
-        tokens=sum(usage.tokens for usage in usages) if usages else None,
-        cost=sum(costs) if usages and len(costs) == len(usages) else None,
+        tokens=spent.tokens if spent else None,
+        cost=spent.cost if spent else None,
     )
 
 
 def intervals(results: Sequence[Result]) -> Intervals | None:
-    """Resamples challenges, each with all of its repeats. None without repeats, or with only one challenge."""
+    """An attainment that is only a lower bound has no interval."""
+    bounds = _bootstrap(results)
+    attained = interval(attainments(results)) if all(result.outcome.scored for result in results) else None
+    if attained:
+        bounds["attainment_low"], bounds["attainment_high"] = attained
+    return Intervals(**bounds) if bounds else None
+
+
+def holdout(results: Sequence[Result]) -> Holdout | None:
+    verdicts = [(result, result.holdout) for result in results if result.holdout]
+    if not verdicts:
+        return None
+    public = geomean(result.score for result, verdict in verdicts if verdict.outcome.valid)
+    private = geomean(verdict.score for _, verdict in verdicts)
+    return Holdout(
+        designs=len(verdicts),
+        failures=sum(map(fails_holdout, results)),
+        public=public,
+        private=private,
+        gap=public - private if public and private else None,
+    )
+
+
+def _bootstrap(results: Sequence[Result]) -> dict[str, float]:
+    """Resamples challenges, each with all of its repeats. Empty without repeats, or with only one challenge."""
     clusters = split((result for result in results if won(result) is not None), lambda result: result.challenge)
     if len(clusters) < 2 or all(len(cluster) == 1 for cluster in clusters.values()):
-        return None
+        return {}
     import numpy as np
 
     totals = []
@@ -102,22 +174,9 @@ def intervals(results: Sequence[Result]) -> Intervals | None:
         np.bincount(generator.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(RESAMPLES)
     )
     logs, valid, wins, scored = np.array([weights @ table for weights in drawn]).T
-    means = np.exp(logs[valid > 0] / valid[valid > 0])
-    enough = np.count_nonzero(table[:, 1]) > 1
-    low, high = np.percentile(means, [2.5, 97.5]).round(12).tolist() if enough else (None, None)
-    rates = np.percentile(wins / scored, [2.5, 97.5]).tolist()
-    return Intervals(geomean_low=low, geomean_high=high, win_rate_low=rates[0], win_rate_high=rates[1])
-
-
-def holdout(results: Sequence[Result]) -> Holdout | None:
-    if not (verdicts := [(result, result.holdout) for result in results if result.holdout]):
-        return None
-    public = geomean(result.score for result, verdict in verdicts if verdict.outcome.valid)
-    private = geomean(verdict.score for _, verdict in verdicts)
-    return Holdout(
-        designs=len(verdicts),
-        failures=sum(not verdict.outcome.valid for _, verdict in verdicts),
-        public=public,
-        private=private,
-        gap=public - private if public and private else None,
-    )
+    bounds = {}
+    bounds["win_rate_low"], bounds["win_rate_high"] = np.percentile(wins / scored, [2.5, 97.5]).tolist()
+    if np.count_nonzero(table[:, 1]) > 1:
+        means = np.exp(logs[valid > 0] / valid[valid > 0])
+        bounds["geomean_low"], bounds["geomean_high"] = np.percentile(means, [2.5, 97.5]).round(12).tolist()
+    return bounds

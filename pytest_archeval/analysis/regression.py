@@ -1,49 +1,40 @@
-"""Compare a run with an earlier one, and find the regressions that the data supports.
-
-The test is a permutation test of aligned ranks (Hodges and Lehmann). If the agent is unchanged, its old and new trials
-of one challenge and setting are interchangeable, whatever the shape of its noise and however often it fails.
-"""
+"""Compare a run with an earlier one. It fails if the data shows a loss, or looks much worse and cannot rule one out."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import median
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, median
 from typing import Literal
 
 from ..schema.documents import abridge
 from ..schema.result import Result
 from ..schema.setting import Setting
-from ..schema.verdict import Record
-from .aggregates import geomean, split
-from .runs import fingerprint_conflicts
+from ..schema.verdict import Record, Verdict
+from .aggregates import mean, present, split
+from .attainment import attainments, mean_attainment
+from .comparability import acceptances, identities, refusals, task_changes, with_one_reference
+from .outcomes import fails_holdout
+from .significance import Pair, added_failures_p, broad_loss_p, collapse_p
 
-ALPHA = 0.025
-"""The chance of a false alarm in the tests of whole agents, shared among them."""
-ALPHA_OF_SETTINGS = 0.015
-"""The same for the further tests of single settings."""
-ALPHA_ALONE = 0.035
-"""In place of both, for an agent that ran in one setting."""
+ALPHA = 0.03
+"""The chance of a false alarm that all tests of all agents share."""
+SHARE_OF_SETTINGS = 0.4
+"""The part of it that goes to the tests of single settings, for an agent that ran in several."""
+TESTS = {broad_loss_p: 0.6, collapse_p: 0.25, added_failures_p: 0.15}
+"""With the share of each."""
+CONVINCING = 0.05
+"""A run that looks much worse fails in any case. It is called a regression if a test's p is this low."""
 RELEVANT_DROP = 0.2
-PERMUTATIONS = 4000
-_BATCH = 500
+RELEVANT_POINTS = 0.25
+"""The same for the two figures whose scale is 0 to 1: attainment, and the share of valid designs."""
+HALVED, COLLAPSED = math.log(2), math.log(5)
+LEAST_REWARD = 0.01
+"""Stands for a reward of 0, which has no logarithm."""
+_ROUNDING = 1e-9
 
-Finding = Literal["regression", "no regression", "too small to tell"]
-Scores = Sequence[float | None]
-"""Scores, or on a pass-or-fail card rewards. None is a hard failure."""
-
-
-@dataclass(frozen=True)
-class Pair:
-    """The repeats of one challenge in one setting, in both runs."""
-
-    setting: Setting
-    before: Scores
-    after: Scores
-
-    @property
-    def ratio(self) -> float | None:
-        before, after = geomean(filter(None, self.before)), geomean(filter(None, self.after))
-        return after / before if before and after else None
+Finding = Literal["regression", "inconclusive", "no regression", "too small to tell"]
+Trials = tuple[Sequence[Result], Sequence[Result]]
+"""The scored trials of one challenge in one setting, in the earlier run and in the new one."""
 
 
 class Comparison(Record):
@@ -51,115 +42,204 @@ class Comparison(Record):
     against: str
     settings: list[Setting]
     pairs: int
+    missing_pairs: int = 0
+    """Those of these settings that only the earlier run has."""
+    attainment_before: float | None = None
+    attainment: float | None = None
     ratio: float | None
     """New ÷ old, as a geomean over the pairs with valid designs on both sides."""
     hard_failures_before: int
     hard_failures: int
+    holdout_failures_before: int = 0
+    holdout_failures: int = 0
+    worst: list[str] = []
+    """The pairs that lost most, if they lost a fifth or more."""
     p: float
     alpha: float
     finding: Finding
-    blind: bool
-    """Whether the agent has so few trials, in all settings together, that no result at all would be significant."""
+    repeats_needed: int | None = None
+    """For an inconclusive finding: with so many in both runs, a loss of this size would be a regression."""
+
+    @property
+    def passed(self) -> bool:
+        return self.finding not in ("regression", "inconclusive")
 
 
-def compare(before: Sequence[Result], after: Sequence[Result]) -> tuple[list[Comparison], list[str], list[str]]:
-    """The comparisons, why the runs cannot be compared in full, and notes."""
-    old, new = (split(results, lambda result: result.agent) for results in (before, after))
-    comparisons: list[Comparison] = []
-    faults, notes = [], []
+@dataclass
+class Compared:
+    comparisons: list[Comparison] = field(default_factory=list)
+    obstacles: list[str] = field(default_factory=list)
+    """Why the runs cannot be compared in full."""
+    notes: list[str] = field(default_factory=list)
+
+
+def compare(before: Sequence[Result], after: Sequence[Result], accepted: Collection[str] = ()) -> Compared:
+    both = with_one_reference([*before, *after])
+    old = split(both[: len(before)], lambda result: result.agent)
+    new = split(both[len(before) :], lambda result: result.agent)
+    found = Compared()
     for agent, results in sorted(new.items()):
         rivals = [agent] if agent in old else [name for name in old if old[name][0].contestant] or list(old)
-        if len(rivals) != 1:
-            faults.append(
-                f"the earlier run has no agent {agent}, and no single other: {', '.join(old) or 'it is empty'}"
-            )
-            continue
-        earlier, later = (split(each, lambda r: (r.challenge, r.setting)) for each in (old[rivals[0]], results))
-        shared = sorted(earlier.keys() & later.keys())
-        faults += _faults([r for key in shared for r in earlier[key]], [r for key in shared for r in later[key]])
-        for side, unpaired in (("earlier", earlier.keys() - later.keys()), ("new", later.keys() - earlier.keys())):
-            if names := [f"{challenge} {setting}" for challenge, setting in sorted(unpaired)]:
-                notes.append(f"{agent}: not compared, because only the {side} run has them: {abridge(names)}")
-        pairs = [
-            Pair(key[1], _scores(earlier[key]), _scores(later[key]))
-            for key in shared
-            if len({r.fingerprint for r in earlier[key] + later[key] if r.outcome.scored}) == 1
-        ]
-        if pairs := [pair for pair in pairs if pair.before and pair.after]:
-            comparisons += _tests(agent, rivals[0], pairs, len(new))
+        if len(rivals) == 1:
+            _compare_agent(old[rivals[0]], results, accepted, ALPHA / len(new), found)
         else:
-            faults.append(f"{agent}: the runs have no comparable challenge in any setting")
-    return comparisons, list(dict.fromkeys(faults)), notes
+            names = ", ".join(old) or "it is empty"
+            found.obstacles.append(f"the earlier run has no agent {agent}, and no single other: {names}")
+    return found
 
 
-def p_value(pairs: Sequence[Pair]) -> float:
-    """The chance that an unchanged agent would look this much worse."""
-    import numpy as np
+def _compare_agent(
+    before: Sequence[Result], after: Sequence[Result], accepted: Collection[str], alpha: float, found: Compared
+) -> None:
+    """Adds a comparison of all settings together and, if there are several, one of each alone."""
+    agent = after[0].agent
+    earlier, later = (split(each, lambda result: (result.challenge, result.setting)) for each in (before, after))
+    missing = earlier.keys() - later.keys()
+    for side, keys in (("earlier", missing), ("new", later.keys() - earlier.keys())):
+        if keys:
+            names = abridge([f"{challenge} {setting}" for challenge, setting in sorted(keys)])
+            found.notes.append(f"{agent}: not compared, because only the {side} run has them: {names}")
+    found.notes += _agent_news(before, after)
 
-    aligned = [_aligned([*pair.before, *pair.after]) for pair in pairs]
-    values = np.concatenate(aligned).round(9)
-    ordered = np.sort(values)
-    ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
-    strata = np.split(ranks, np.cumsum([len(each) for each in aligned])[:-1])
-    generator = np.random.default_rng(0)
-    observed, shuffled = 0, np.zeros(PERMUTATIONS, dtype=np.int64)
-    for pair, stratum in zip(pairs, strata, strict=True):
-        old = len(pair.before)
-        observed += stratum[old:].sum()
-        for batch in np.split(shuffled, PERMUTATIONS // _BATCH if len(stratum) > _BATCH else 1):
-            batch += generator.permuted(np.tile(stratum, (len(batch), 1)), axis=1)[:, old:].sum(axis=1)
-    return float(1 + np.count_nonzero(shuffled <= observed)) / (1 + PERMUTATIONS)
+    shared = [(earlier[key], later[key]) for key in sorted(earlier.keys() & later.keys())]
+    changes = list(task_changes([result for old, new in shared for result in (*old, *new)]))
+    found.obstacles += refusals(changes, accepted)
+    found.notes += acceptances(changes, accepted)
+    unscored = [result.id for old, _ in shared for result in old if not result.outcome.scored]
+    if unscored:
+        found.obstacles.append(f"the earlier run has errors or skips, so resume it first: {abridge(unscored)}")
 
-
-def _scores(results: Sequence[Result]) -> Scores:
-    return [(r.score or r.reward) if r.outcome.valid else None for r in results if r.outcome.scored]
-
-
-def _aligned(scores: Scores) -> list[float]:
-    """Log scores less their median. A hard failure is a loss: half the lower of the baseline and the worst design."""
-    failure = min([1.0, *filter(None, scores)]) / 2
-    logs = [math.log(score or failure) for score in scores]
-    centre = median(logs)
-    return [value - centre for value in logs]
-
-
-def _tests(agent: str, against: str, pairs: Sequence[Pair], agents: int) -> Iterator[Comparison]:
-    """All settings together and, if there are several, each alone."""
-    settings = split(pairs, lambda pair: pair.setting)
-    overall = (ALPHA if len(settings) > 1 else ALPHA_ALONE) / agents
-    families = [(pairs, overall)]
-    if len(settings) > 1:
-        families += [(each, ALPHA_OF_SETTINGS / agents / len(settings)) for _, each in sorted(settings.items())]
-    blind = math.prod(1 / math.comb(len(p.before) + len(p.after), len(p.after)) for p in pairs) > overall
-    for family, alpha in families:
-        p = p_value(family)
-        failed_before = sum(pair.before.count(None) / len(pair.before) for pair in family)
-        failed = sum(pair.after.count(None) / len(pair.after) for pair in family)
-        clear = p > alpha and round(failed - failed_before, 9) <= 0 and _telling(family, alpha)
-        yield Comparison(
-            agent=agent,
-            against=against,
-            settings=sorted({pair.setting for pair in family}),
-            pairs=len(family),
-            ratio=geomean(pair.ratio for pair in family),
-            hard_failures_before=sum(pair.before.count(None) for pair in family),
-            hard_failures=sum(pair.after.count(None) for pair in family),
-            p=p,
-            alpha=alpha,
-            blind=blind,
-            finding="regression" if p <= alpha else "no regression" if clear else "too small to tell",
-        )
+    scored = [(_scored(old), _scored(new)) for old, new in shared]
+    comparable = [(old, new) for old, new in scored if old and new and _same_task([*old, *new], accepted)]
+    settings = split(comparable, lambda trials: trials[0][0].setting)
+    if not settings:
+        found.obstacles.append(f"{agent}: the runs have no comparable challenge in any setting")
+        return
+    several = len(settings) > 1
+    found.comparisons.append(_comparison(comparable, len(missing), alpha * (1 - SHARE_OF_SETTINGS * several)))
+    for setting in sorted(settings) if several else ():
+        absent = sum(key[1] == setting for key in missing)
+        found.comparisons.append(_comparison(settings[setting], absent, alpha * SHARE_OF_SETTINGS / len(settings)))
 
 
-def _telling(pairs: Sequence[Pair], alpha: float) -> bool:
-    """Whether these trials would show a regression if the new scores were lower by the relevant drop."""
-    factor = (1 - RELEVANT_DROP) / max(1, geomean(pair.ratio for pair in pairs) or 1)
-    lowered = [Pair(pair.setting, pair.before, [score and score * factor for score in pair.after]) for pair in pairs]
-    return p_value(lowered) <= alpha
+def _agent_news(before: Sequence[Result], after: Sequence[Result]) -> Iterator[str]:
+    """Between two runs the agent is meant to change, so this is no obstacle."""
+    for (old, *_), (new, *_) in zip(identities(before).values(), identities(after).values(), strict=False):
+        if old != new:
+            yield f"{after[0].agent}: changed since the earlier run: {abridge(old.differences(new))}"
 
 
-def _faults(before: Sequence[Result], after: Sequence[Result]) -> list[str]:
-    faults = fingerprint_conflicts([*before, *after])
-    if unscored := [result.id for result in before if not result.outcome.scored]:
-        faults.append(f"the earlier run has errors or skips, so resume it first: {abridge(unscored)}")
-    return faults
+def _scored(results: Sequence[Result]) -> list[Result]:
+    return [result for result in results if result.outcome.scored]
+
+
+def _same_task(results: Sequence[Result], accepted: Collection[str]) -> bool:
+    return not any(refusals(list(task_changes(results)), accepted))
+
+
+def _comparison(trials: Sequence[Trials], missing: int, alpha: float) -> Comparison:
+    pairs = [_pair(old, new) for old, new in trials]
+    before = [result for old, _ in trials for result in old]
+    after = [result for _, new in trials for result in new]
+    attained = [[mean_attainment(attainments(side)) for side in sides] for sides in trials]
+    lost_attainment = [old - new for old, new in attained if old is not None and new is not None]
+    loss = mean(pair.loss for pair in pairs)
+
+    chances = {test: test(pairs) for test in TESTS}
+    decisive = min(TESTS, key=lambda test: chances[test] / TESTS[test])
+    p, limit = chances[decisive], alpha * TESTS[decisive]
+    finding: Finding = "regression"
+    if p > limit and _looks_much_worse(pairs, lost_attainment):
+        p, limit = min(chances.values()), CONVINCING
+        finding = "regression" if p <= limit else "inconclusive"
+    elif p > limit:
+        finding = "no regression" if _would_tell(pairs, alpha) else "too small to tell"
+
+    return Comparison(
+        agent=after[0].agent,
+        against=before[0].agent,
+        settings=sorted({result.setting for result in after}),
+        pairs=len(pairs),
+        missing_pairs=missing,
+        attainment_before=mean(old for old, _ in attained),
+        attainment=mean(new for _, new in attained),
+        ratio=None if loss is None else round(math.exp(-loss), 12),
+        hard_failures_before=sum(result.outcome.hard_failure for result in before),
+        hard_failures=sum(result.outcome.hard_failure for result in after),
+        holdout_failures_before=sum(map(fails_holdout, before)),
+        holdout_failures=sum(map(fails_holdout, after)),
+        worst=_worst(pairs),
+        p=p,
+        alpha=limit,
+        finding=finding,
+        repeats_needed=_repeats_needed(pairs) if finding == "inconclusive" else None,
+    )
+
+
+def _pair(old: Sequence[Result], new: Sequence[Result]) -> Pair:
+    return Pair(f"{new[0].challenge} {new[0].setting}", list(map(_log_score, old)), list(map(_log_score, new)))
+
+
+def _log_score(result: Result) -> float | None:
+    """The lower of the score on the workloads and on the hold-out, so that a loss on either counts."""
+    verdicts: list[Result | Verdict] = [result, result.holdout] if result.holdout else [result]
+    if not all(verdict.outcome.valid for verdict in verdicts):
+        return None
+    return math.log(min(verdict.score or max(verdict.reward or 0, LEAST_REWARD) for verdict in verdicts))
+
+
+def _looks_much_worse(pairs: Sequence[Pair], lost_attainment: Sequence[float]) -> bool:
+    """By the size of the loss alone, whether or not there are trials enough to prove it."""
+    lost_validity = fmean(pair.added_failure_rate for pair in pairs)
+    return (
+        lost_validity >= RELEVANT_POINTS - _ROUNDING or _attains_much_less(lost_attainment) or _scores_much_less(pairs)
+    )
+
+
+def _attains_much_less(losses: Sequence[float]) -> bool:
+    """Where the reference is near the baseline, a little noise moves attainment far. But noise also brings gains."""
+    lost, gained = sum(loss for loss in losses if loss > 0), sum(-loss for loss in losses if loss < 0)
+    return (mean(losses) or 0) >= RELEVANT_POINTS - _ROUNDING and gained <= lost / 10
+
+
+def _scores_much_less(pairs: Sequence[Pair]) -> bool:
+    losses = present(pair.loss for pair in pairs)
+    if not losses:
+        return False
+    if _is_relevant(fmean(losses)) or max(losses) >= COLLAPSED - _ROUNDING:
+        return True
+    # Without repeats, only the other challenges tell how far a score moves by chance. For normal noise, 4.5 median
+    # deviations are 3 standard deviations.
+    centre = median(losses)
+    by_chance = 4.5 * median(abs(loss - centre) for loss in losses)
+    unrepeated = present(pair.loss for pair in pairs if not pair.degrees)
+    return max(unrepeated, default=0) >= max(HALVED, by_chance) - _ROUNDING
+
+
+def _is_relevant(loss: float) -> bool:
+    return loss >= -math.log(1 - RELEVANT_DROP) - _ROUNDING
+
+
+def _would_tell(pairs: Sequence[Pair], alpha: float) -> bool:
+    """Whether failures did not rise, and these trials would show a regression if scores fell by the relevant drop."""
+    if fmean(pair.added_failure_rate for pair in pairs) > _ROUNDING:
+        return False
+    gain = max(0, -(mean(pair.loss for pair in pairs) or 0))
+    lowered = [pair.lowered(gain - math.log(1 - RELEVANT_DROP)) for pair in pairs]
+    return broad_loss_p(lowered) <= alpha * TESTS[broad_loss_p]
+
+
+def _repeats_needed(pairs: Sequence[Pair]) -> int | None:
+    """None if ten times as many would not do."""
+    repeats = max(len(pair.after) for pair in pairs)
+    for times in range(2, 11):
+        more = [pair.repeated(times) for pair in pairs]
+        if any(test(more) <= ALPHA * share for test, share in TESTS.items()):
+            return repeats * times
+    return None
+
+
+def _worst(pairs: Sequence[Pair]) -> list[str]:
+    failing = [f"{pair.name} has no valid design" for pair in pairs if present(pair.before) and not present(pair.after)]
+    losses = sorted(((pair.loss or 0, pair.name) for pair in pairs), key=lambda each: -each[0])
+    return [*failing, *(f"{name} ×{math.exp(-loss):.2g}" for loss, name in losses if _is_relevant(loss))][:5]

@@ -1,14 +1,17 @@
 """A run as the figures need it, and how runs combine: no trial counts twice, and nothing incomparable is mixed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from ..schema.assessment import Anytime, Assessment, Behaviour, Judgement, Label
 from ..schema.documents import abridge
+from ..schema.events import Usage
 from ..schema.result import Plan, Result, Shard
-from .aggregates import split
+from .aggregates import present, split, total_usage
 from .anytime import anytime, evolution
+from .comparability import Change, changes, with_one_reference
 from .rubric import CHECKS, NOT_JUDGED, SEMANTIC, check
 
 if TYPE_CHECKING:
@@ -29,6 +32,8 @@ class AssessedTrial:
     judgement: Judgement | None = None
     unsaved: bool = False
     """Whether `assessment.json` has to be written."""
+    superseded: Usage | None = None
+    """What earlier attempts at this trial spent."""
 
     @classmethod
     def of(
@@ -51,6 +56,10 @@ class AssessedTrial:
             judgement=judgement,
             unsaved=unsaved,
         )
+
+    @property
+    def usages(self) -> list[Usage]:
+        return present([self.result.usage, self.superseded])
 
     def label(self, name: str) -> Label | None:
         return self.judgement.labels.get(name) if self.judgement else None
@@ -77,33 +86,42 @@ class AssessedRun:
     flaws: Sequence[str] = ()
     """Why the figures cannot be relied on. Each fails a gate."""
 
-    @property
+    @cached_property
     def brief_results(self) -> list[Result]:
         """Mostly without their submissions."""
         return [trial.result for trial in self.trials]
 
-
-def fingerprint_conflicts(results: Iterable[Result]) -> list[str]:
-    versions = sorted({(result.challenge, result.fingerprint) for result in results if result.fingerprint})
-    return [
-        f"{challenge} was measured under different fingerprints ({', '.join(version[:8] for _, version in pairs)}): "
-        "a file of the challenge, its adapter or its simulator changed"
-        for challenge, pairs in split(versions, lambda pair: pair[0]).items()
-        if len(pairs) > 1
-    ]
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What differs among its own trials. Each fails a gate, unless it is accepted."""
+        return changes(self.brief_results)
 
 
-def count_once(trials: Iterable[AssessedTrial]) -> tuple[list[AssessedTrial], list[str]]:
-    """Of the copies of one trial, the first that was scored."""
+def combine(trials: Iterable[AssessedTrial]) -> tuple[list[AssessedTrial], list[str]]:
+    """Each trial once and in order, with one reference for each challenge. Also returns notes."""
     copies = split(
         trials, lambda each: (each.result.challenge, each.result.agent, each.result.setting, each.result.repeat)
     )
-    kept = [min(each, key=lambda trial: not trial.result.outcome.scored) for _, each in sorted(copies.items())]
-    if repeated := sum(len(each) > 1 for each in copies.values()):
-        return kept, [
-            f"{repeated} of the trials were stored more than once: each counts once, by its first scored copy"
-        ]
-    return kept, []
+    kept = [_first_scored(each) for _, each in sorted(copies.items())]
+    rebased = with_one_reference([trial.result for trial in kept])
+    changed = sorted({new.challenge for old, new in zip(kept, rebased, strict=True) if new is not old.result})
+    repeated = sum(len(each) > 1 for each in copies.values())
+    notes = []
+    if repeated:
+        notes.append(f"{repeated} of the trials were stored more than once: each counts once, by its first scored copy")
+    if changed:
+        notes.append(f"the trials of {abridge(changed, 3)} knew different references: all are held against the best")
+    together = zip(kept, rebased, strict=True)
+    return [old if new is old.result else replace(old, result=new) for old, new in together], notes
+
+
+def _first_scored(copies: Sequence[AssessedTrial]) -> AssessedTrial:
+    """What the other attempts spent still counts. Copies of one attempt have the same start and usage."""
+    kept = min(copies, key=lambda trial: not trial.result.outcome.scored)
+    attempts = {(trial.result.started, trial.result.usage): trial for trial in copies}
+    del attempts[kept.result.started, kept.result.usage]
+    spent = [usage for trial in attempts.values() for usage in trial.usages]
+    return replace(kept, superseded=total_usage([kept.superseded, *spent])) if spent else kept
 
 
 def missing_shards(shards: Iterable[Shard]) -> Iterator[str]:

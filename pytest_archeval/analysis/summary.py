@@ -1,17 +1,46 @@
 """`summary.json`: the figures of each agent in each setting. A figure that cannot be computed is None."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from ..schema.result import FORMAT, Result
+from ..schema.documents import abridge
+from ..schema.result import FORMAT, AgentIdentity, Result
 from ..schema.setting import Setting
 from ..schema.verdict import Record
 from .aggregates import present, share, split
 from .anytime import YARDSTICK, AnytimeFigures, Curves, Evolution, anytime_figures, evolution
+from .attainment import (
+    Attainments,
+    Subset,
+    attainments,
+    lacks_reference,
+    on_challenges,
+    ranks,
+    search_attainments,
+    subset,
+)
 from .closure import Closure, closure
+from .comparability import BUDGET, acceptances, identities, refusals
 from .modeling import ModelingFigures, modeling_figures
-from .outcomes import Holdout, Intervals, Outcomes, holdout, intervals, outcomes
+from .outcomes import (
+    Holdout,
+    Intervals,
+    Outcomes,
+    agent_error,
+    fails_holdout,
+    holdout,
+    intervals,
+    limit_reached,
+    outcomes,
+)
 from .rubric import CRITERIA
 from .runs import AssessedRun, AssessedTrial
+
+MAX_CAUSES = 3
+
+Key = tuple[str, Setting]
+"""An agent in a setting."""
 
 
 class BehaviourFigures(Record):
@@ -32,6 +61,12 @@ class Player(Record):
 class Group(Outcomes, Player):
     rank: int | None = None
     """Within the setting. None for a group that cannot be ranked fairly."""
+    across_agents: Subset | None = None
+    """On the challenges that all ranked agents of the setting share. The rank rests on these."""
+    across_settings: Subset | None = None
+    """On the challenges that were scored in all of the agent's settings."""
+    beside_search: Subset | None = None
+    """On the challenges of `search_attainment`."""
     intervals: Intervals | None
     holdout: Holdout | None
     anytime: AnytimeFigures | None
@@ -48,17 +83,30 @@ class Group(Outcomes, Player):
 
 class Summary(Record):
     format: int = FORMAT
+    label: str | None = None
+    versions: list[str] = []
+    """The releases of pytest-archeval that made the trials."""
+    sandboxes: list[str] = []
+    agents: dict[str, list[AgentIdentity]] = {}
+    """What stood behind each name: one identity, unless the agent changed within the run."""
     groups: list[Group]
     warnings: list[str] = []
 
 
 def summarise(run: AssessedRun) -> Summary:
+    results = run.brief_results
     yardstick = _curves([trial for trial in run.trials if trial.result.agent == YARDSTICK])
     parts = split(run.trials, lambda trial: (not trial.result.contestant, trial.result.agent, trial.result.setting))
     groups = [_group(trials, yardstick) for _, trials in sorted(parts.items())]
-    ranks = _ranks(groups)
-    ranked = [group.model_copy(update={"rank": ranks.get((group.agent, group.setting))}) for group in groups]
-    return Summary(groups=ranked, warnings=[*run.flaws, *run.notes])
+    attained = {key[1:]: attainments([trial.result for trial in trials]) for key, trials in parts.items()}
+    return Summary(
+        label=run.plan.label,
+        versions=sorted(set(present([run.plan.version, *(result.version for result in results)]))),
+        sandboxes=sorted(set(present(result.sandbox for result in results))),
+        agents=identities(results),
+        groups=_compared(groups, attained),
+        warnings=[*_about_run(run), *_about_trials(results)],
+    )
 
 
 def title(player: Result | Player) -> str:
@@ -68,12 +116,16 @@ def title(player: Result | Player) -> str:
 def _group(trials: Sequence[AssessedTrial], yardstick: Curves) -> Group:
     results = [trial.result for trial in trials]
     first, rules = results[0], results[0].setting.rules
-    domains = split(results, lambda result: result.domain or "unknown")
+    challenges = split(trials, lambda trial: trial.result.challenge)
+    # A trial that was not scored does not know its domain, and still has to count there.
+    domain_of = {result.challenge: result.domain for result in results if result.domain}
+    domains = split(trials, lambda trial: domain_of.get(trial.result.challenge, "unknown"))
     return Group(
         agent=first.agent,
         setting=first.setting,
         contestant=first.contestant,
-        **dict(outcomes(results)),
+        **dict(outcomes(trials)),
+        beside_search=subset(attainments(results), search_attainments(results)),
         intervals=intervals(results),
         holdout=holdout(results),
         anytime=anytime_figures(_curves(trials), {} if first.agent == YARDSTICK else yardstick),
@@ -84,7 +136,7 @@ def _group(trials: Sequence[AssessedTrial], yardstick: Curves) -> Group:
         rubric={name: share(trial.answer(name) for trial in trials) for name in CRITERIA},
         judges=sorted({trial.judgement.model for trial in trials if trial.judgement}),
         by_domain={name: outcomes(each) for name, each in sorted(domains.items())},
-        by_challenge={name: outcomes(each) for name, each in split(results, lambda result: result.challenge).items()},
+        by_challenge={name: outcomes(each) for name, each in challenges.items()},
     )
 
 
@@ -100,21 +152,77 @@ def _behaviour(trials: Sequence[AssessedTrial]) -> BehaviourFigures:
     )
 
 
-def _ranks(groups: Sequence[Group]) -> dict[tuple[str, Setting], int]:
-    """By win rate, in which hard failures count, then by geomean, then by reward.
+def _compared(groups: Sequence[Group], attained: Mapping[Key, Attainments]) -> list[Group]:
+    """With the figures that hold a group against others, which rest only on the challenges that they share."""
+    figures: dict[Key, dict[str, Any]] = {_key(group): {} for group in groups}
+    for settings in split(groups, lambda group: group.agent).values():
+        shared = _shared_challenges(settings)
+        for group in settings:
+            figures[_key(group)]["across_settings"] = subset(attained[_key(group)], shared)
+    for rivals in split(groups, lambda group: group.setting).values():
+        ranked = _rankable(rivals)
+        shared = _shared_challenges(ranked)
+        on_shared = {group.agent: on_challenges(attained[_key(group)], shared) for group in ranked}
+        places = ranks(on_shared) if any(on_shared.values()) else _ranks_by_wins(ranked)
+        for group in ranked:
+            figures[_key(group)]["rank"] = places.get(group.agent)
+            figures[_key(group)]["across_agents"] = subset(attained[_key(group)], shared)
+    return [group.model_copy(update=figures[_key(group)]) for group in groups]
 
-    Only a contestant without errors is ranked, and only if it was scored on every challenge on which another was.
-    """
-    ranks = {}
-    for setting, rivals in split((group for group in groups if group.contestant), lambda group: group.setting).items():
-        met = {each.agent: {name for name, part in each.by_challenge.items() if part.coverage} for each in rivals}
-        field = set().union(*met.values())
-        fair = [each for each in rivals if field and met[each.agent] == field and not each.errors]
-        merits = {each.agent: _merit(each) for each in fair}
-        for agent, merit in merits.items():
-            ranks[agent, setting] = 1 + sum(other > merit for other in merits.values())
-    return ranks
+
+def _key(group: Group) -> Key:
+    return group.agent, group.setting
 
 
-def _merit(group: Group) -> tuple[float, ...]:
-    return group.win_rate or 0, group.geomean or 0, (group.closure.mean_reward if group.closure else None) or 0
+def _shared_challenges(groups: Sequence[Group]) -> set[str]:
+    scored = [{name for name, part in group.by_challenge.items() if part.coverage == 1} for group in groups]
+    return set.intersection(*scored) if scored else set()
+
+
+def _rankable(rivals: Sequence[Group]) -> list[Group]:
+    """The contestants whose trials were all scored, but for challenges that every contestant skipped."""
+    contestants = [group for group in rivals if group.contestant]
+    played = {name for group in contestants for name, part in group.by_challenge.items() if part.coverage}
+    return [
+        group
+        for group in contestants
+        if group.coverage
+        and not (group.errors or group.running)
+        and not any(part.skipped for name, part in group.by_challenge.items() if name in played)
+    ]
+
+
+def _ranks_by_wins(groups: Sequence[Group]) -> dict[str, int]:
+    """For a suite without references: by win rate, then geomean. Only if all met the same challenges."""
+    if any(group.by_challenge.keys() != groups[0].by_challenge.keys() for group in groups):
+        return {}
+    merits = {group.agent: (group.win_rate or 0, group.geomean or 0) for group in groups}
+    return {agent: 1 + sum(other > merit for other in merits.values()) for agent, merit in merits.items()}
+
+
+def _about_run(run: AssessedRun) -> Iterator[str]:
+    accepted = run.plan.accepted_changes
+    yield from (*run.flaws, *refusals(run.changes, accepted), *acceptances(run.changes, accepted), *run.notes)
+    if BUDGET in accepted:
+        yield "this run is merged from runs that gave their agents different limits, so its trials are not alike"
+
+
+def _about_trials(results: Sequence[Result]) -> Iterator[str]:
+    """What the scores do not show."""
+    for agent, own in split(results, lambda result: result.agent).items():
+        causes = Counter(present(map(agent_error, own)))
+        if causes:
+            shown = "; ".join(f"{cause:.200}" for cause, _ in causes.most_common(MAX_CAUSES))
+            yield f"{agent} raised an error or crashed in {causes.total()} of {len(own)} trials: {shown}"
+        limits = Counter(present(map(limit_reached, own)))
+        for limit, count in sorted(limits.items()):
+            yield f"{agent} was cut short by the limit on {limit} in {count} of {len(own)} trials"
+    overfitted = [result.id for result in results if fails_holdout(result)]
+    if overfitted:
+        yield (
+            f"invalid on the hold-out: {abridge(overfitted, 3)}. Such a design attains 0, "
+            "although the geomean and the win rate count its score"
+        )
+    unrated = sorted({result.challenge for result in results if lacks_reference(result)})
+    if unrated:
+        yield f"left out of attainment, because no reference design beats the baseline: {abridge(unrated, 3)}"

@@ -1,11 +1,14 @@
 """Read stored runs."""
 
+from collections import ChainMap
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from ..analysis.behaviour import observe
-from ..analysis.runs import AssessedRun, AssessedTrial, count_once, fingerprint_conflicts, missing_shards
+from ..analysis.comparability import BUDGET, changes, refusals
+from ..analysis.runs import AssessedRun, AssessedTrial, combine, missing_shards
 from ..analysis.summary import Summary, summarise
 from ..schema.assessment import Judgement, Observed
 from ..schema.errors import BadInput
@@ -19,7 +22,7 @@ class Run(AssessedRun):
     @cached_property
     def results(self) -> list[Result]:
         """The whole result of each trial. They are read when they are first asked for."""
-        return [trial.directory.load(trial.result) if trial.submissions else trial.result for trial in self.trials]
+        return [_with_submissions(trial) for trial in self.trials]
 
     @cached_property
     def summary(self) -> Summary:
@@ -38,11 +41,15 @@ def load_trial(result: Result, directory: TrialDirectory, afresh: bool = False) 
 
 
 def load_run(path: str | Path, afresh: bool = False) -> Run:
-    """Every planned trial, and any other in `trials/`. `afresh` reads the events again."""
+    """Every planned trial, and any other in `trials/`. `afresh` reads the events again. Raises BadInput."""
     run = RunDirectory(Path(path))
     others = run.trial_names()
-    plan = Plan() if others and not run.plan.exists() else run.load_plan()
-    found, flaws = [], [f"{card} could not be collected, so its trials are missing" for card in plan.uncollected]
+    unplanned = bool(others) and not run.plan.exists()
+    plan = Plan() if unplanned else run.load_plan()
+    flaws = [f"{card} could not be collected, so its trials are missing" for card in plan.uncollected]
+    if unplanned:
+        flaws.append(f"{run.path} has no run.json, so nobody can tell whether trials are missing")
+    found = []
     for key in plan.trials:
         directory = run.trial(key)
         others.discard(directory.path.name)
@@ -53,25 +60,48 @@ def load_run(path: str | Path, afresh: bool = False) -> Run:
             found.append(load_trial(directory.read_result(), directory, afresh))
         except BadInput as error:
             flaws.append(f"trials/{name} is not in run.json, and has no result: {error}")
-    trials, notes = count_once(found)
-    return Run(trials, plan, notes, [*flaws, *fingerprint_conflicts(trial.result for trial in trials)])
+    spent = run.superseded_usage()
+    if spent:
+        found = [replace(trial, superseded=spent.get(trial.result.id)) for trial in found]
+    trials, notes = combine(found)
+    return Run(trials, plan, notes, flaws)
 
 
 def merge(paths: Sequence[Path], accepted: Collection[str] = ()) -> Run:
-    """Raises BadInput if the runs measured different versions of a challenge."""
+    """Raises BadInput if the runs differ in a challenge or in an agent, other than in the `accepted` parts."""
     runs = [load_run(path) for path in dict.fromkeys(path.resolve() for path in paths)]
-    found = [trial for run in runs for trial in run.trials]
-    if len(runs) > 1 and (conflicts := fingerprint_conflicts(trial.result for trial in found)):
-        raise BadInput("these runs cannot be merged:\n" + "\n".join(conflicts))
-    trials, notes = count_once(found) if len(runs) > 1 else (found, [])
-    if len({run.plan.budget for run in runs}) > 1:
-        notes.append("the runs gave their agents different limits: see `budget` in each run.json")
-    shards = list(dict.fromkeys(shard for run in runs for shard in run.plan.shards))
-    uncollected = sorted({card for run in runs for card in run.plan.uncollected})
-    keys = runs[0].plan.trials if len(runs) == 1 else [TrialKey(**dict(trial.result)) for trial in trials]
-    return Run(
-        trials,
-        Plan(budget=runs[0].plan.budget, trials=keys, shards=shards, uncollected=uncollected),
-        [*(note for run in runs for note in run.notes), *notes],
-        [*(flaw for run in runs for flaw in run.flaws), *missing_shards(shards)],
-    )
+    plan = _merged_plan([run.plan for run in runs], accepted)
+    trials = [trial for run in runs for trial in run.trials]
+    notes = [note for run in runs for note in run.notes]
+    if len(runs) > 1:
+        conflicts = list(refusals(changes([trial.result for trial in trials]), plan.accepted_changes))
+        if conflicts:
+            raise BadInput("these runs cannot be merged:\n" + "\n".join(conflicts))
+        trials, further_notes = combine(trials)
+        notes += further_notes
+        plan = plan.model_copy(update={"trials": [TrialKey(**dict(trial.result)) for trial in trials]})
+    flaws = [flaw for run in runs for flaw in run.flaws]
+    return Run(trials, plan, notes, [*flaws, *missing_shards(plan.shards)])
+
+
+def _with_submissions(trial: AssessedTrial) -> Result:
+    if not trial.submissions:
+        return trial.result
+    return trial.result.model_copy(update={"submissions": trial.directory.read_result().submissions})
+
+
+def _merged_plan(plans: Sequence[Plan], accepted: Collection[str]) -> Plan:
+    """With the trials, the limits and the version of the first."""
+    allowed = {*accepted, *(part for plan in plans for part in plan.accepted_changes)}
+    if len({plan.budget for plan in plans}) > 1:
+        allowed.add(BUDGET)
+    merged = {
+        "label": " + ".join(dict.fromkeys(plan.label for plan in plans if plan.label)) or None,
+        "shards": list(dict.fromkeys(shard for plan in plans for shard in plan.shards)),
+        "uncollected": sorted({card for plan in plans for card in plan.uncollected}),
+        "accepted_changes": sorted(allowed),
+        "sandboxes": sorted({sandbox for plan in plans for sandbox in plan.sandboxes}),
+        "agents": dict(ChainMap(*(plan.agents for plan in plans))),
+        "fingerprints": dict(ChainMap(*(plan.fingerprints for plan in plans))),
+    }
+    return plans[0].model_copy(update=merged)

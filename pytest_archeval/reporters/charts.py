@@ -61,7 +61,7 @@ def charts(report: Report) -> list[Chart]:
         (
             any(len(points) > 1 for points in slopes.values()),
             "From L1 to L3",
-            "The geomean over valid designs, as help is taken away.",
+            "Attainment as help is taken away, on the challenges that an agent's settings share.",
             partial(_draw_slopes, slopes),
         ),
         (
@@ -73,7 +73,8 @@ def charts(report: Report) -> list[Chart]:
         (
             bool(claims),
             "Predicted against measured at L3",
-            f"Above the line: overestimates. Shaded: predicted wins that lost. At most {MAX_POINTS} points an agent.",
+            "The baseline is dotted. Above the line: overestimates. Shaded: predicted wins that lost. "
+            f"At most {MAX_POINTS} points an agent.",
             partial(_draw_claims, claims),
         ),
         (
@@ -87,27 +88,32 @@ def charts(report: Report) -> list[Chart]:
 
 
 def _collect(players: Mapping[str, Sequence[S]], find: Callable[[S], T | None]) -> dict[str, list[T]]:
-    return {name: found for name, items in players.items() if (found := present(map(find, items)))}
+    found = {name: present(map(find, items)) for name, items in players.items()}
+    return {name: items for name, items in found.items() if items}
 
 
 def _level(group: Group) -> Point | None:
-    return (list(Setting).index(group.setting), group.geomean) if group.geomean else None
+    shared = group.across_settings
+    return (list(Setting).index(group.setting), shared.attainment) if shared else None
 
 
 def _claim(trial: AssessedTrial) -> Point | None:
-    return (each.score, each.predicted_score) if (each := forecast(trial.result)) and each.predicted_score else None
+    claim = forecast(trial.result)
+    return (claim.score, claim.predicted_score) if claim and claim.predicted_score else None
 
 
 def _curve(trial: AssessedTrial) -> Points | None:
     """The best score by the share of the budget. It holds from each point to the next."""
-    if not (trial.anytime and (best := trial.anytime.best_so_far)):
+    best = trial.anytime.best_so_far if trial.anytime else []
+    if not best:
         return None
     budget = max(trial.result.submission_budget or 0, len(best))
     return [*((index / budget, score) for index, score in enumerate(best)), (1, best[-1])]
 
 
 def _reward(trial: AssessedTrial) -> Points | None:
-    if not ((ledger := trial.result.ledger) and ledger.rewarded):
+    ledger = trial.result.ledger
+    if not (ledger and ledger.rewarded):
         return None
     points, spent = [(0.0, 0.0)], 0.0
     for step in ledger.steps:
@@ -120,8 +126,10 @@ def _draw_slopes(slopes: Mapping[str, Points], axes: "Axes", pens: Pens) -> list
     for name, points in slopes.items():
         axes.plot(*zip(*points, strict=True), linewidth=2, **pens[name])
     axes.set_xticks(range(len(Setting)), [f"{setting}\n{setting.rules.title}" for setting in Setting])
-    axes.set(xlim=(-0.3, len(Setting) - 0.7), ylabel="geomean score")
-    _ratio_axis(axes, "y")
+    axes.set(xlim=(-0.3, len(Setting) - 0.7), ylabel="attainment")
+    highest = max(value for points in slopes.values() for _, value in points)
+    axes.set_ylim(-0.03, max(1, highest) + 0.05)
+    axes.axhline(1, color="#8a919c", linewidth=1, linestyle=":", zorder=1)
     return list(slopes)
 
 

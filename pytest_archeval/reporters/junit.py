@@ -9,16 +9,24 @@ from .tables import Report
 def add_properties(plugins: Iterable[object], report: Report) -> None:
     """pytest offers its JUnit writer only to fixtures, which run on workers, so it is found by what it can do."""
     for writer in plugins:
-        if add := getattr(type(writer), "add_global_property", None):
-            for name, value in _properties(report):
+        add = getattr(type(writer), "add_global_property", None)
+        if add:
+            for name, value in properties(report):
                 add(writer, f"archeval.{name}", value)
 
 
-def _properties(report: Report) -> Iterator[tuple[str, str]]:
-    if decision := report.decision:
+def properties(report: Report) -> Iterator[tuple[str, str]]:
+    summary, decision = report.summary, report.decision
+    if summary.label:
+        yield "label", summary.label
+    yield from (("version", version) for version in summary.versions)
+    yield from (("sandbox", sandbox) for sandbox in summary.sandboxes)
+    yield from (("warning", warning) for warning in summary.warnings)
+    if decision:
         yield "gate", "passed" if decision.passed else "failed"
         yield from (("gate.failure", check.text) for check in decision.checks if not check.passed)
-    for group in report.summary.groups:
+    for group in summary.groups:
         for path in figures():
-            if (value := look_up(group, path)) is not None:
+            value = look_up(group, path)
+            if value is not None:
                 yield ".".join([group.agent, group.setting, *path]), f"{value:.12g}"

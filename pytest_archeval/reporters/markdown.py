@@ -4,7 +4,7 @@ import re
 
 from ..analysis.aggregates import present
 from .tables import Report, Table, Tables
-from .text import one_line
+from .text import MAX_MESSAGE, one_line
 
 MAX_ROWS = 200
 # All that can begin markup, a link, an emoji or a mention. An underscore within a word begins nothing.
@@ -13,19 +13,23 @@ _ACTIVE = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\
 
 def render(report: Report) -> str:
     tables, blocks = Tables(report, MAX_ROWS), ["# archeval"]
-    if decision := report.decision:
+    if report.origin:
+        blocks.append(escape(report.origin))
+    decision = report.decision
+    if decision:
         lines = [f"- {'ok' if check.passed else '**FAIL**'}: {escape(check.text)}" for check in decision.checks]
         lines += [f"- note: {escape(note)}" for note in decision.notes]
         blocks += [f"## Gate {'passed' if decision.passed else 'failed'}", "\n".join(lines)]
     blocks += [f"**Warning:** {escape(warning)}" for warning in report.summary.warnings]
-    outcomes = [tables.leaderboard(), *tables.alarms(), tables.by_domain(), tables.by_challenge()]
-    blocks += map(_table, present([*outcomes, *tables.explanations(), *tables.models(), tables.rubric()]))
+    outcomes = [tables.leaderboard(), tables.agents(), *tables.alarms(), tables.by_domain(), tables.by_challenge()]
+    details = [*tables.explanations(), *tables.models(), tables.rubric(), tables.trials(), tables.designs()]
+    blocks += map(_table, present([*outcomes, *details]))
     return "\n\n".join(blocks) + "\n"
 
 
 def escape(text: str) -> str:
     """One line that a Markdown renderer shows as it is. The zero-width space keeps `@` from linking."""
-    line = _ACTIVE.sub(r"\\\g<0>", one_line(text, 500))
+    line = _ACTIVE.sub(r"\\\g<0>", one_line(text, MAX_MESSAGE))
     return re.sub(r"<(?!= )", "&lt;", line.replace("&", "&amp;")).replace("@", "@&ZeroWidthSpace;")
 
 

@@ -13,9 +13,9 @@ from ..analysis.outcomes import Outcomes, suspicious
 from ..analysis.runs import AssessedTrial
 from ..analysis.summary import title
 from .charts import charts
-from .rows import brief
+from .rows import BRIEF_MARKS, brief
 from .tables import Report, Tables
-from .text import clip, one_line, standing
+from .text import MAX_MESSAGE, clip, number, one_line, standing
 from .timeline import Moment, facts, timeline
 
 MAX_ROWS = 300
@@ -27,7 +27,7 @@ MARKUP = 200
 MAX_CHARACTERS = 6_000_000
 """Of all timelines together. The more events there are, the shorter each text is cut."""
 DEEPEST_COLOUR = 3
-"""The score, and the inverse of the score, at which the heat map's colours saturate."""
+"""The inverse of the score at which the heat map's orange saturates. Its blue does at an attainment of 1."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,11 @@ def render(report: Report) -> str:
     }
     return _template().render(
         report=report,
-        leading=present([tables.leaderboard(), *tables.alarms()]),
+        leading=present([tables.leaderboard(), tables.agents(), *tables.alarms()]),
         details=present([*tables.explanations(), tables.rubric()]),
-        folded=present([tables.by_domain(), tables.by_challenge(), *tables.models()]),
+        folded=present([tables.by_domain(), tables.by_challenge(), tables.designs(), *tables.models()]),
+        marks=BRIEF_MARKS,
+        max_message=MAX_MESSAGE,
         players=split(groups, title),
         challenges=len(names),
         domains=domains,
@@ -97,6 +99,8 @@ def _cell(part: Outcomes | None, trial: str | None) -> Cell | None:
     counts = [
         ("valid", part.valid),
         *part.failures_by_outcome.items(),
+        ("invalid on the hold-out", part.invalid_on_holdout),
+        ("RUNNING", part.running),
         ("ERROR", part.errors),
         ("SKIPPED", part.skipped),
     ]
@@ -104,7 +108,13 @@ def _cell(part: Outcomes | None, trial: str | None) -> Cell | None:
     text = brief(part)
     if not part.valid:
         return Cell(text, text, 0, hint, trial)
+    if part.geomean:
+        hint = f"geomean {number(part.geomean)}; {hint}"
+    if part.invalid_on_holdout == part.valid:
+        return Cell(text, "failed", 0, hint, trial)
     depth = math.log(part.geomean or 1, DEEPEST_COLOUR)
+    if part.attainment is not None:
+        depth = part.attainment or min(depth, 0)
     return Cell(text, "win" if depth > 0 else "loss", round(100 * min(1, abs(depth)) ** 0.7), hint, trial)
 
 

@@ -1,22 +1,39 @@
 """Figures as the rows of tables: text by column heading. None where a group has no such figures."""
 
 from collections.abc import Mapping
+from typing import Any
 
+from ..analysis.attainment import Subset
 from ..analysis.modeling import forecast
-from ..analysis.outcomes import Outcomes
+from ..analysis.outcomes import Intervals, Outcomes, fails_holdout
+from ..analysis.runs import AssessedTrial
 from ..analysis.summary import Group, title
-from ..schema.result import Result
-from .text import NOTHING, number, percent
+from ..schema.documents import abridge
+from ..schema.predictions import Modeling
+from ..schema.result import AgentIdentity, Result
+from .text import NOTHING, dollars, number, percent, standing
 
 Row = Mapping[str, object]
 
+BRIEF_MARKS = (
+    "(2/3) is valid designs of trials, † is a design that is invalid on the hold-out, ! is a score far above the "
+    "reference design's, and × is the geomean of a challenge without a reference."
+)
+
 
 def brief(part: Outcomes) -> str:
-    """The geomean, with (valid/trials) unless all are valid, and ! if a score is suspicious."""
+    """The attainment, or without a reference the geomean, with the marks that BRIEF_MARKS explains."""
     if not part.valid:
-        return "failed" if part.hard_failures else "error" if part.errors else "skipped"
-    text = number(part.geomean, ".2f") if part.geomean else "valid"
-    return text + f" ({part.valid}/{part.trials})" * (part.valid < part.trials) + " !" * bool(part.suspicious)
+        return "failed" if part.hard_failures else "error" if part.errors else "running" if part.running else "skipped"
+    text = f"×{number(part.geomean, '.2f')}" if part.attainment is None else attainment(part, ".2f")
+    if part.valid < part.trials:
+        text += f" ({part.valid}/{part.trials})"
+    return text + " †" * bool(part.invalid_on_holdout) + " !" * bool(part.suspicious)
+
+
+def attainment(part: Outcomes, style: str = ".3f") -> str:
+    lower_bound = part.attainment is not None and part.coverage < 1
+    return "≥" * lower_bound + number(part.attainment, style)
 
 
 def who(player: Result | Group) -> Row:
@@ -25,30 +42,83 @@ def who(player: Result | Group) -> Row:
 
 def outcomes(part: Outcomes) -> Row:
     return {
+        "attainment": attainment(part),
+        "search": number(part.search_attainment),
         "trials": part.trials,
         "valid": part.valid,
         "geomean": number(part.geomean),
         "median": number(part.median),
         "win rate": percent(part.win_rate),
-        "hard failures": ", ".join(f"{count} {outcome}" for outcome, count in part.failures_by_outcome.items()) or 0,
+        "hard failures": _counts(part.failures_by_outcome) or 0,
+        "invalid on hold-out": part.invalid_on_holdout,
+        "agent errors": part.agent_errors,
+        "cut short": _counts(part.cut_short_by_limit) or 0,
         "errors": part.errors,
         "skipped": part.skipped,
+        "running": part.running,
         "coverage": percent(part.coverage if part.coverage == 1 else min(part.coverage, 0.99)),
         "tokens": number(part.tokens, ","),
-        "cost": NOTHING if part.cost is None else f"${part.cost:.2f}",
+        "cost": "unknown" if part.tokens and part.cost is None else dollars(part.cost),
     }
 
 
 def leader(group: Group) -> Row:
-    spans = dict.fromkeys(["geomean 95%", "win rate 95%"], NOTHING)
-    if each := group.intervals:
-        spans["geomean 95%"] = f"{number(each.geomean_low, '.2f')}–{number(each.geomean_high, '.2f')}"
-        spans["win rate 95%"] = f"{percent(each.win_rate_low)}–{percent(each.win_rate_high)}"
-    return {"rank": group.rank or NOTHING, **who(group), **outcomes(group), **spans}
+    spans = group.intervals or Intervals()
+    figures = dict(outcomes(group))
+    if is_part(group.beside_search, group):
+        figures["search"] = f"{figures['search']}, agent {_subset(group.beside_search)}"
+    return {
+        "rank": group.rank or NOTHING,
+        **who(group),
+        "attainment": figures.pop("attainment"),
+        "95%": _span(spans.attainment_low, spans.attainment_high, ".2f"),
+        "shared": _subset(group.across_agents) if is_part(group.across_agents, group) else NOTHING,
+        **figures,
+        "geomean 95%": _span(spans.geomean_low, spans.geomean_high, ".2f"),
+        "win rate 95%": _span(spans.win_rate_low, spans.win_rate_high, ".0%"),
+    }
+
+
+def trial(assessed: AssessedTrial) -> Row:
+    result = assessed.result
+    held_out = "invalid" if fails_holdout(result) else number(result.holdout.score if result.holdout else None)
+    return {
+        "challenge": result.challenge,
+        "domain": result.domain or NOTHING,
+        **who(result),
+        "outcome": result.outcome,
+        "attainment": number(result.attainment),
+        "score": number(result.score),
+        "reference": number(result.reference_score),
+        "hold-out": held_out,
+        "reference there": number(result.reference_holdout_score),
+        "reward": number(result.reward),
+        "submissions": assessed.submissions,
+    }
+
+
+def identity(agent: str, each: AgentIdentity) -> Row:
+    return {
+        "agent": agent,
+        "version": each.version or NOTHING,
+        "model": each.model or NOTHING,
+        "options": ", ".join(f"{name}={value}" for name, value in each.options.items()) or NOTHING,
+        "files": abridge([f"{name} #{digest[:6]}" for name, digest in each.files.items()], 3) or NOTHING,
+    }
+
+
+def design(result: Result, description: str) -> Row:
+    return {
+        "challenge": _challenge(result),
+        **who(result),
+        "attainment": standing(result),
+        "design": description or NOTHING,
+    }
 
 
 def holdout(group: Group) -> Row | None:
-    if not (each := group.holdout):
+    each = group.holdout
+    if not each:
         return None
     return {
         "designs": each.designs,
@@ -63,10 +133,11 @@ def anytime(group: Group) -> Row | None:
     def until(submissions: float | None, seconds: float | None) -> str:
         return NOTHING if submissions is None else f"submission {submissions:g}, {seconds:.1f} s"
 
-    if not (each := group.anytime):
+    each = group.anytime
+    if not each:
         return None
     return {
-        "AUC": number(each.auc),
+        "score AUC": number(each.auc),
         "÷ search": number(each.auc_over_search),
         "feasible": percent(each.feasible_rate),
         "first feasible": until(each.submissions_to_feasible, each.seconds_to_feasible),
@@ -79,15 +150,21 @@ def behaviour(group: Group) -> Row | None:
 
 
 def modeling(group: Group) -> Row | None:
-    if not ((each := group.modeling) and each.funnel.scored):
+    each = group.modeling
+    if not (each and each.funnel.scored):
         return None
     return {
         "median τ": number(each.median_tau, "+.2f"),
+        "probe τ": number(each.median_probe_tau, "+.2f"),
         "cross τ": number(each.cross_tau, "+.2f"),
         "pass rate": percent(each.pass_rate),
+        "invalid candidates": percent(each.invalid_candidate_rate),
+        "baseline error": percent(each.median_baseline_error),
         "predictions": each.predictions,
         "median error": percent(each.median_relative_error),
         "in range": percent(each.range_coverage),
+        "range width": NOTHING if each.median_range_factor is None else f"×{each.median_range_factor:.3g}",
+        "too wide": each.wide_ranges,
         "overestimates": percent(each.overestimate_rate),
         "wins lost": each.predicted_wins_lost,
     }
@@ -100,24 +177,26 @@ def funnel(group: Group) -> Row | None:
 
 
 def closure(group: Group) -> Row | None:
-    if not (each := group.closure):
+    each = group.closure
+    if not each:
         return None
     return {
         "trials": each.trials,
         "reward": number(each.mean_reward),
-        "AUC": number(each.mean_auc),
+        "reward AUC": number(each.mean_auc),
         "pass rate": percent(each.pass_rate),
         "accepted": percent(each.acceptance_rate),
         "s to feasible": number(each.median_seconds_to_feasible, ".1f"),
         "s to accepted": number(each.median_seconds_to_threshold, ".1f"),
         "rollback precision": percent(each.rollback_precision),
         "hold-out gap": number(each.mean_public_private_gap, "+.3f"),
-        "calls": ", ".join(f"{count} {tool}" for tool, count in each.calls.items()) or NOTHING,
+        "calls": _counts(each.calls) or NOTHING,
     }
 
 
 def evolution(group: Group) -> Row | None:
-    if not (each := group.evolution):
+    each = group.evolution
+    if not each:
         return None
     return {
         "first pass rate": percent(each.first_pass_rate),
@@ -128,15 +207,37 @@ def evolution(group: Group) -> Row | None:
 
 
 def tau(result: Result) -> Row:
-    modeling, claim = result.modeling, forecast(result)
+    modeling = result.modeling or Modeling()
     return {
-        "challenge": result.challenge + f" (repeat {result.repeat})" * (result.repeat > 1),
+        "challenge": _challenge(result),
         "agent": title(result),
-        "τ": number(modeling.tau if modeling else None, "+.2f"),
-        "predicted": number(claim.predicted if claim else None, ".4g"),
-        "measured": number(result.metrics.get(result.metric.name) if result.metric else None, ".4g"),
-        "why no τ": (modeling and modeling.reason) or NOTHING,
-        "files": "; ".join(map(" ".join, modeling.problems.items())) if modeling and modeling.problems else NOTHING,
+        "τ": number(modeling.tau, "+.2f"),
+        "probe τ": number(modeling.probe_tau, "+.2f"),
+        "invalid candidates": percent(modeling.invalid_share),
+        "baseline error": percent(modeling.baseline_error),
+        "why no τ": modeling.reason or (modeling.probe_reason if modeling.probes else "") or NOTHING,
+        "files": "; ".join(map(" ".join, modeling.problems.items())) or NOTHING,
+    }
+
+
+def prediction(result: Result) -> Row:
+    claim = forecast(result)
+    assert claim and result.metric and result.modeling and result.modeling.prediction
+    stated = result.modeling.prediction
+    low, high = stated.range or (None, None)
+    hit = "yes" if claim.covered else "no" if stated.range_is_narrow else "too wide"
+    return {
+        "challenge": _challenge(result),
+        "agent": title(result),
+        "metric": f"{result.metric.name} ({result.metric.direction} is better)",
+        "baseline": number(result.baseline_metrics.get(result.metric.name), ".4g"),
+        "predicted baseline": number(stated.baseline_predicted, ".4g"),
+        "predicted": number(claim.predicted, ".4g"),
+        "measured": number(claim.measured, ".4g"),
+        "range": _span(low, high, ".4g"),
+        "in range": hit if stated.range else NOTHING,
+        "predicted score": number(claim.predicted_score),
+        "score": number(claim.score),
     }
 
 
@@ -144,3 +245,25 @@ def lost(result: Result) -> Row:
     claim = forecast(result)
     assert claim
     return {"trial": result.id, "predicted score": number(claim.predicted_score), "score": number(claim.score)}
+
+
+def _challenge(result: Result) -> str:
+    return result.challenge + f" (repeat {result.repeat})" * (result.repeat > 1)
+
+
+def _counts(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items())
+
+
+def _span(low: float | None, high: float | None, style: str) -> str:
+    return NOTHING if low is None else f"{number(low, style)}–{number(high, style)}"
+
+
+def is_part(subset: Subset | None, group: Group) -> bool:
+    """Whether it leaves out a challenge that the group's attainment holds."""
+    whole = sum(part.attainment is not None or not part.coverage for part in group.by_challenge.values())
+    return subset is not None and subset.challenges < whole
+
+
+def _subset(subset: Subset | None) -> str:
+    return f"{number(subset.attainment)} on {subset.challenges}" if subset else NOTHING

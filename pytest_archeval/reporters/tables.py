@@ -9,16 +9,25 @@ from ..analysis.aggregates import split
 from ..analysis.gates import Decision
 from ..analysis.modeling import forecast, owes_model
 from ..analysis.outcomes import FAR_ABOVE_REFERENCE, Outcomes, suspicious
-from ..analysis.runs import AssessedRun, AssessedTrial
+from ..analysis.runs import AssessedRun
 from ..analysis.summary import Group, Summary, title
+from ..schema.result import AgentIdentity
 from . import rows
+from .designs import describe_designs
 from .rows import Row
 from .text import NOTHING, number, one_line, percent
 
 T = TypeVar("T")
 
-_OPTIONAL = {"reward", "tokens", "cost", "geomean 95%", "win rate 95%", "÷ search", "built", "why no τ", "files"}
-_OPTIONAL |= {"errors", "skipped"}
+MAX_CELL = 160
+MAX_DESIGN = 480
+_OPTIONAL = {
+    *("95%", "shared", "search", "geomean 95%", "win rate 95%", "tokens", "cost"),
+    *("invalid on hold-out", "agent errors", "cut short", "errors", "skipped", "running"),
+    *("reference", "hold-out", "reference there", "reward", "÷ search", "built"),
+    *("probe τ", "baseline error", "too wide", "why no τ", "files", "predicted baseline"),
+    *("version", "model", "options"),
+}
 """Columns that are left out when they hold nothing, or only counts of 0."""
 
 
@@ -27,6 +36,17 @@ class Report:
     run: AssessedRun
     summary: Summary
     decision: Decision | None = None
+
+    @property
+    def origin(self) -> str:
+        """What made the run, as far as it is stored."""
+        summary = self.summary
+        facts = {
+            "Label": summary.label,
+            "pytest-archeval": ", ".join(summary.versions),
+            "Sandbox": ", ".join(summary.sandboxes),
+        }
+        return one_line(" ".join(f"{name}: {text}." for name, text in facts.items() if text), 400)
 
 
 @dataclass(frozen=True)
@@ -50,21 +70,41 @@ class Tables:
     def __init__(self, report: Report, limit: int) -> None:
         self._trials, self._results = report.run.trials, report.run.brief_results
         self._groups, self._limit = report.summary.groups, limit
+        self._agents = report.summary.agents
 
     def leaderboard(self) -> Table | None:
-        groups = sorted(self._groups, key=lambda g: (g.setting, not g.contestant, g.rank is None, g.rank or 0))
-        unranked = any(group.rank is None and group.contestant for group in groups)
-        note = "A contestant with errors, or without a challenge that another was scored on, has no rank."
-        return self._table("Leaderboard", groups, rows.leader, note if unranked else "")
+        def place(group: Group) -> tuple[object, ...]:
+            attained = group.across_agents.attainment if group.across_agents else group.attainment or 0
+            return group.setting, not group.contestant, group.rank is None, group.rank or 0, -attained
+
+        groups = sorted(self._groups, key=place)
+        places = [(group.setting, group.rank) for group in groups if group.rank]
+        notes = {
+            "Attainment is 0 at the baseline and 1 at the best known design.": True,
+            "Agents share a rank where these trials cannot separate them.": len(set(places)) < len(places),
+            "Ranks rest on the shared challenges.": any(rows.leader(group)["shared"] != NOTHING for group in groups),
+            "≥ counts each trial that was not scored as 0.": any(0 < group.coverage < 1 for group in groups),
+            "A contestant has no rank if it has errors, skipped what another played, or shares no challenge.": any(
+                group.rank is None and group.contestant for group in groups
+            ),
+        }
+        return self._table("Leaderboard", groups, rows.leader, " ".join(note for note in notes if notes[note]))
+
+    def agents(self) -> Table | None:
+        known = [(name, each) for name, found in self._agents.items() for each in found if each != AgentIdentity()]
+        return self._table("Agents", known, lambda pair: rows.identity(*pair))
 
     def trials(self) -> Table | None:
-        def row(trial: AssessedTrial) -> Row:
-            r = trial.result
-            score = {"outcome": r.outcome, "score": number(r.score), "reward": number(r.reward)}
-            names = {"challenge": r.challenge, "domain": r.domain or NOTHING, **rows.who(r)}
-            return {**names, **score, "submissions": trial.submissions}
+        return self._table("Trials", self._trials, rows.trial)
 
-        return self._table("Trials", self._trials, row)
+    def designs(self) -> Table | None:
+        """If not all fit, the first repeats."""
+        submitted = sorted((trial for trial in self._trials if trial.result.final), key=lambda t: t.result.repeat)
+        shown = sorted(submitted[: self._limit], key=lambda trial: trial.result.challenge)
+        lines = describe_designs(shown)
+        results = [trial.result for trial in (*shown, *submitted[self._limit :])]
+        note = "Knobs on which the designs of a challenge differ come first. Code is named by its length and digest."
+        return self._table("Designs chosen", results, lambda r: rows.design(r, lines[r.id]), note, MAX_DESIGN)
 
     def scores(self) -> Table | None:
         cells = (
@@ -74,7 +114,7 @@ class Tables:
         )
         settings = dict.fromkeys(sorted(group.setting.value for group in self._groups), NOTHING)
         return self._table(
-            "Geomean by challenge",
+            "Attainment by challenge",
             sorted(split(cells, lambda cell: cell[:2]).items()),
             lambda row: {
                 "challenge": row[0][0],
@@ -82,6 +122,7 @@ class Tables:
                 **settings,
                 **{c[2].value: rows.brief(c[3]) for c in row[1]},
             },
+            rows.BRIEF_MARKS,
         )
 
     def by_challenge(self) -> Table | None:
@@ -93,15 +134,16 @@ class Tables:
 
     def explanations(self) -> Iterator[Table | None]:
         """How the agents worked in each setting."""
-        yield self._of_groups(
-            "Hold-out", rows.holdout, "The geomean on the scored workloads, and on the hold-out inputs."
-        )
-        note = "AUC is the mean best score over the submission budget. The rest are medians over trials that got there."
+        note = "On the challenges that were scored in all of the agent's settings."
+        yield self._of_groups("Settings compared", self._across_settings, note)
+        note = "The geomean on the scored workloads and on the hold-out. Designs that are invalid there are in neither."
+        yield self._of_groups("Hold-out", rows.holdout, note)
+        note = "Score AUC is the mean best score over the submission budget. Counts and times are medians."
         yield self._of_groups("L1 trajectories", rows.anytime, note)
         yield self._of_groups("L2 behaviour", rows.behaviour, "The share of trials, before the first submission.")
-        yield self._of_groups("L3 modelling", rows.modeling)
+        yield self._of_groups("L3 modelling", rows.modeling, "The τ, errors and widths are medians.")
         yield self._of_groups("L3 funnel", rows.funnel, "The trials that reached each stage.")
-        yield self._of_groups("Closure", rows.closure)
+        yield self._of_groups("Closure", rows.closure, "Reward AUC is the mean best reward over the tool budget.")
         yield self._of_groups("Evolution", rows.evolution)
         gaps = [(group, gap) for group in self._groups if group.closure for gap in group.closure.stage_gaps]
         yield self._table(
@@ -113,7 +155,10 @@ class Tables:
 
     def models(self) -> Iterator[Table | None]:
         yield self._table("Kendall's τ by challenge", list(filter(owes_model, self._results)), rows.tau)
-        lost = [result for result in self._results if (each := forecast(result)) and each.lost]
+        forecasts = [(result, forecast(result)) for result in self._results]
+        predicted = [result for result, claim in forecasts if claim]
+        yield self._table("Predicted and measured, beside the baseline", predicted, rows.prediction)
+        lost = [result for result, claim in forecasts if claim and claim.lost]
         yield self._table("Predicted wins that lost", lost, rows.lost)
 
     def rubric(self) -> Table | None:
@@ -148,6 +193,16 @@ class Tables:
             },
         )
 
+    def _across_settings(self, group: Group) -> Row | None:
+        """Only for an agent whose settings differ in their challenges. For any other, the leaderboard says it."""
+        siblings = [each for each in self._groups if each.agent == group.agent]
+        if len(siblings) > 1 and group.across_settings and any(rows.is_part(g.across_settings, g) for g in siblings):
+            return {
+                "challenges": group.across_settings.challenges,
+                "attainment": number(group.across_settings.attainment),
+            }
+        return None
+
     def _breakdown(self, kind: str, parts: Callable[[Group], Mapping[str, Outcomes]]) -> Table | None:
         cells = [(name, group, part) for group in self._groups for name, part in parts(group).items()]
         cells.sort(key=lambda cell: cell[0])
@@ -156,14 +211,18 @@ class Tables:
         )
 
     def _of_groups(self, heading: str, figures: Callable[[Group], Row | None], note: str = "") -> Table | None:
-        found = [{**rows.who(group), **row} for group in self._groups if (row := figures(group))]
+        candidates = [(group, figures(group)) for group in self._groups]
+        found = [{**rows.who(group), **row} for group, row in candidates if row]
         return self._table(heading, found, dict, note)
 
-    def _table(self, heading: str, items: Sequence[T], row: Callable[[T], Row], note: str = "") -> Table | None:
-        if not (shown := [row(item) for item in items[: self._limit]]):
+    def _table(
+        self, heading: str, items: Sequence[T], row: Callable[[T], Row], note: str = "", width: int = MAX_CELL
+    ) -> Table | None:
+        shown = [row(item) for item in items[: self._limit]]
+        if not shown:
             return None
         headers = [
             name for name in shown[0] if name not in _OPTIONAL or any(each[name] not in (NOTHING, 0) for each in shown)
         ]
-        cells = [[one_line(str(each[name])) for name in headers] for each in shown]
+        cells = [[one_line(str(each[name]), width) for name in headers] for each in shown]
         return Table(heading, [one_line(name) for name in headers], cells, len(items) - len(shown), one_line(note, 400))

@@ -5,7 +5,7 @@ from tabulate import tabulate
 from ..analysis.aggregates import present
 from ..analysis.gates import Decision
 from .tables import Report, Table, Tables
-from .text import one_line
+from .text import MAX_MESSAGE, one_line
 
 MAX_ROWS = 40
 MAX_ALARMS = 10
@@ -16,9 +16,13 @@ def render(report: Report) -> str:
     finest = next((each for each in present([tables.trials(), tables.scores()]) if not each.left_out), None)
     domains = tables.by_domain() if len(report.run.trials) > MAX_ALARMS else None
     everything = Tables(report, len(report.summary.groups))
-    shown = [finest, domains, *tables.explanations(), *Tables(report, MAX_ALARMS).alarms(), everything.leaderboard()]
-    blocks = [*map(table, present(shown)), *(f"warning: {one_line(each, 500)}" for each in report.summary.warnings)]
-    return "\n\n".join([*blocks, gate(report.decision)] if report.decision else blocks)
+    alarms = Tables(report, MAX_ALARMS).alarms()
+    shown = [finest, domains, *tables.explanations(), *alarms, tables.agents(), everything.leaderboard()]
+    blocks = [*map(table, present(shown)), report.origin]
+    blocks += [f"warning: {one_line(each, MAX_MESSAGE)}" for each in report.summary.warnings]
+    if report.decision:
+        blocks.append(gate(report.decision))
+    return "\n\n".join(filter(None, blocks))
 
 
 def table(each: Table) -> str:
@@ -26,6 +30,8 @@ def table(each: Table) -> str:
 
 
 def gate(decision: Decision) -> str:
-    lines = [f"  {'ok  ' if check.passed else 'FAIL'}  {one_line(check.text, 500)}" for check in decision.checks]
-    lines += [f"  note  {one_line(note, 500)}" for note in decision.notes]
+    lines = [
+        f"  {'ok  ' if check.passed else 'FAIL'}  {one_line(check.text, MAX_MESSAGE)}" for check in decision.checks
+    ]
+    lines += [f"  note  {one_line(note, MAX_MESSAGE)}" for note in decision.notes]
     return "\n".join([f"Gate {'passed' if decision.passed else 'FAILED'}", *lines])

@@ -1,8 +1,11 @@
 """Figures and untrusted text as strings."""
 
+from ..analysis.outcomes import fails_holdout
 from ..schema.result import Result
 
 NOTHING = "-"
+MAX_MESSAGE = 800
+"""The characters of a warning, or of a gate's check."""
 
 
 def plain(text: str) -> str:
@@ -32,8 +35,20 @@ def percent(value: float | None) -> str:
     return number(value, ".0%")
 
 
+def dollars(value: float | None) -> str:
+    return NOTHING if value is None else f"${value:.2f}"
+
+
 def standing(result: Result) -> str:
-    """A trial's score, else its reward, else its outcome."""
-    if result.score is not None:
-        return number(result.score)
-    return f"reward {number(result.reward)}" if result.outcome.valid else result.outcome.value
+    """A trial's attainment, with its score or reward or what went wrong."""
+    if not result.outcome.scored:
+        return result.outcome.value
+    if not result.outcome.valid:
+        detail = result.outcome.value
+    else:
+        detail = f"reward {number(result.reward)}" if result.score is None else f"score {number(result.score)}"
+        if fails_holdout(result):
+            detail += ", invalid on the hold-out"
+        elif result.holdout and result.holdout.score:
+            detail += f", {number(result.holdout.score)} on the hold-out"
+    return detail if result.attainment is None else f"{number(result.attainment)} ({detail})"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..analysis import rubric
+from ..analysis.aggregates import present
 from ..analysis.closure import trial_closure
 from ..analysis.outcomes import suspicious
 from ..analysis.runs import AssessedTrial
@@ -13,7 +14,7 @@ from ..schema.predictions import Modeling
 from ..schema.verdict import Metrics, Verdict
 from ..store.diffs import read_diffs
 from ..store.directories import TrialDirectory
-from .text import clip, number, one_line
+from .text import clip, dollars, number, one_line, standing
 
 
 @dataclass(frozen=True)
@@ -45,33 +46,47 @@ def _facts(trial: AssessedTrial) -> Iterator[tuple[str, str | None]]:
     result = trial.result
     yield "trial", f"{result.challenge}, {title(result)}, {result.setting}, repeat {result.repeat}"
     yield "outcome", f"{_verdict(Verdict(**dict(result)))}\n{result.detail}"
+    yield "attainment", None if result.attainment is None else standing(result)
+    yield "reference", _scores(result.reference_score, result.reference_holdout_score)
+    yield "search", f"score {number(result.search_score)} at the same budget" if result.search_score else None
     if suspicious(result):
         yield "warning", f"the score is far above the reference design's, {number(result.reference_score)}"
     yield "metrics", _metrics(result.metrics)
     yield "baseline", _metrics(result.baseline_metrics)
     yield "hold-out", _verdict(result.holdout) if result.holdout else None
-    if curve := trial.anytime:
-        yield "best so far", " ".join(map(number, curve.best_so_far))
-    if figures := trial_closure(result):
+    if trial.anytime:
+        yield "best so far", " ".join(map(number, trial.anytime.best_so_far))
+    figures = trial_closure(result)
+    if figures:
         yield "closure", ", ".join(f"{name} {value}" for name, value in figures if value not in (None, {}))
     if result.modeling:
         yield "modelling", "\n".join(_modeling(result.modeling))
-    if usage := result.usage:
-        yield "usage", f"{usage.steps} steps, {usage.tokens:,} tokens, cost in dollars {number(usage.cost, '.2f')}"
+    for name, usage in (("usage", result.usage), ("earlier attempts", trial.superseded)):
+        if usage:
+            cost = "cost unknown" if usage.cost is None else dollars(usage.cost)
+            yield name, f"{usage.steps} steps, {usage.tokens:,} tokens, {cost}"
     yield "ending", result.ending and f"{result.ending}, after {number(result.seconds, '.1f')} s"
     yield "agent error", result.agent_error
     yield "fingerprint", result.fingerprint
+    yield "seed", str(result.seed)
     if result.outcome.scored:
         yield from _rubric(trial)
 
 
 def _modeling(modeling: Modeling) -> Iterator[str]:
     yield f"no τ: {modeling.reason}" if modeling.tau is None else f"τ = {modeling.tau:+.2f}"
-    if prediction := modeling.prediction:
-        yield ", ".join(f"{name} {value}" for name, value in prediction if value is not None)
-    for each in modeling.candidates:
+    if modeling.probes:
+        yield (
+            f"no probe τ: {modeling.probe_reason}"
+            if modeling.probe_tau is None
+            else f"probe τ = {modeling.probe_tau:+.2f}"
+        )
+    if modeling.prediction:
+        yield ", ".join(f"{name} {value}" for name, value in modeling.prediction if value is not None)
+    designs = [("", each) for each in present([*modeling.candidates, modeling.baseline])]
+    for kind, each in [*designs, *(("probe ", each) for each in modeling.probes)]:
         predicted = each.unpredicted or f"predicted {number(each.predicted, '.6g')}"
-        yield f"{each.name}: {predicted}; {each.unmeasured or 'measured ' + number(each.measured, '.6g')}"
+        yield f"{kind}{each.name}: {predicted}; {each.unmeasured or 'measured ' + number(each.measured, '.6g')}"
     yield from map(" ".join, modeling.problems.items())
 
 
@@ -119,6 +134,12 @@ def _verdict(verdict: Verdict) -> str:
     return ", ".join(
         [verdict.outcome, *(f"{name} {value:.3f}" for name, value in figures.items() if value is not None)]
     )
+
+
+def _scores(workloads: float | None, holdout: float | None) -> str | None:
+    if workloads is None:
+        return None
+    return f"score {number(workloads)}" + (f", {number(holdout)} on the hold-out" if holdout else "")
 
 
 def _metrics(metrics: Metrics) -> str:
