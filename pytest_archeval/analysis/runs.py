@@ -34,6 +34,8 @@ class AssessedTrial:
     """Whether `assessment.json` has to be written."""
     superseded: Usage | None = None
     """What earlier attempts at this trial spent."""
+    displaced: Sequence["TrialDirectory"] = ()
+    """The other attempts at it that a merge found, whose spend is in `superseded`."""
 
     @classmethod
     def of(
@@ -117,11 +119,13 @@ def combine(trials: Iterable[AssessedTrial]) -> tuple[list[AssessedTrial], list[
 
 def _first_scored(copies: Sequence[AssessedTrial]) -> AssessedTrial:
     """What the other attempts spent still counts. Copies of one attempt have the same start and usage."""
+    if len(copies) == 1:
+        return copies[0]
     kept = min(copies, key=lambda trial: not trial.result.outcome.scored)
     attempts = {(trial.result.started, trial.result.usage): trial for trial in copies}
     del attempts[kept.result.started, kept.result.usage]
-    spent = [usage for trial in attempts.values() for usage in trial.usages]
-    return replace(kept, superseded=total_usage([kept.superseded, *spent])) if spent else kept
+    spent = total_usage([kept.superseded, *(usage for trial in attempts.values() for usage in trial.usages)])
+    return replace(kept, superseded=spent, displaced=[trial.directory for trial in attempts.values()])
 
 
 def missing_shards(shards: Iterable[Shard]) -> Iterator[str]:
