@@ -55,6 +55,8 @@ def card(**changes):
         (card(source={"runs": "("}), "source.runs: is not a regular expression"),
         (card() + "title: Again\n", "the key `title` appears twice"),
         ("title: [", "not valid YAML"),
+        (f"```yaml\n{card()}```\n", "Markdown code fence"),
+        (card().replace("adapter: ", "adapter:\u00a0"), "Line 1 has a no-break space"),
         ("", "must hold fields"),
         ("a: !!python/object/apply:os.getpid []", "are not allowed"),
         ("a: !!timestamp never", "tags such as `timestamp` are not allowed"),
@@ -146,8 +148,13 @@ def test_any_field_value_gives_a_card_that_round_trips_or_a_message(field, value
 
 
 def test_a_design_is_put_into_the_card_s_own_spelling():
-    loose = {"rows": 8.0, "l1.ways": 2.0, "l1": {"policy": "LRU"}, "order": ["c", "k"]}
+    loose = {"rows": 8.0, "l1.ways": 2.0, "l1": {"policy": " LRU"}, "order": ["c", "k"]}
     assert json.dumps(accept_design(loose, SPACE)) == json.dumps(DESIGN)
+
+
+def test_a_number_in_quotes_is_named_as_the_cause():
+    with pytest.raises(ValueError, match="write the number without quotes"):
+        accept_design(DESIGN | {"rows": "8"}, SPACE)
 
 
 @given(st.sampled_from([*SPACE, "l1", "extra"]), VALUES | st.integers(0, 70))

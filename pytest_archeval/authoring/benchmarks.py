@@ -93,7 +93,8 @@ def _rtllm(checkout: Path) -> Iterator[Problem]:
 
 
 def _first(pattern: str, text: str, default: str) -> str:
-    return found[1] if (found := re.search(pattern, text)) else default
+    found = re.search(pattern, text)
+    return found[1] if found else default
 
 
 def _text(path: Path) -> str:

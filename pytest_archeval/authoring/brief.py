@@ -83,7 +83,8 @@ class Brief:
 
     def draft(self, name: str) -> Draft:
         """Raises BadInput, with every section that is incomplete."""
-        if gaps := list(self.gaps()):
+        gaps = list(self.gaps())
+        if gaps:
             raise BadInput("\n".join(map(str, gaps)))
         card = {"title": self.title or name, "domain": "custom", "adapter": "script"}
         fields = card | {"deliverables": list(self._below("reference"))} | self.card | {"accept": self.accept}
@@ -110,7 +111,8 @@ class Brief:
 
     def _read(self, section: str, body: Sequence[Token], source: str, beside: Path | None) -> None:
         items = [body[at + 2].content for at, token in enumerate(body[:-2]) if token.type == "list_item_open"]
-        blocks = [(words[1], token.content) for token in body if len(words := token.info.split()) == 2]
+        # A file's block opens with a language and a path.
+        blocks = [(token.info.split()[1], token.content) for token in body if len(token.info.split()) == 2]
         if section in ("objective", "domain knowledge"):
             if blocks:
                 raise ValueError(f"the agent reads all of it: move {blocks[0][0]} to Evaluator or Designs")
@@ -131,10 +133,11 @@ class Brief:
             raise ValueError("prompt.md is made from Objective and Domain knowledge: remove it")
         if path != CARD:
             self.files[path] = data
-        elif isinstance(fields := parse_yaml(data), dict) and "accept" not in fields:
-            self.card = fields
-        else:
+            return
+        fields = parse_yaml(data)
+        if not isinstance(fields, dict) or "accept" in fields:
             raise ValueError(f"{CARD} must hold fields of the card, one `name: value` a line, but not `accept`")
+        self.card = fields
 
 
 def _sections(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[tuple[str, Sequence[Token], str]]:
@@ -148,7 +151,8 @@ def _sections(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[tuple[s
     seen = set()
     for (at, span), (end, last_line) in zip(headings, ends, strict=False):
         heading = tokens[at + 1].content.strip().lower()
-        if (name := _ALIASES.get(heading, heading)) not in SECTIONS:
+        name = _ALIASES.get(heading, heading)
+        if name not in SECTIONS:
             raise BadBrief(heading[:60], f"is unknown: {suggest(heading[:60], SECTIONS)}")
         if name in seen:
             raise BadBrief(name, "appears twice: merge the two")
@@ -157,7 +161,8 @@ def _sections(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[tuple[s
 
 
 def _rule(item: str) -> dict[str, Any]:
-    if not (rule := _RULE.fullmatch(item.replace("`", "").strip())):
+    rule = _RULE.fullmatch(item.replace("`", "").strip())
+    if not rule:
         raise ValueError(f"`{item:.80}` is no rule: write a figure and a bound, as in `score >= 1.2`")
     return {"metric": rule[1], _BOUNDS[rule[2]]: float(rule[3])}
 
@@ -165,7 +170,8 @@ def _rule(item: str) -> dict[str, Any]:
 def _linked(path: str, target: str, beside: Path | None) -> dict[str, Path]:
     if beside is None:
         raise ValueError(f"{path} must be written out, not linked")
-    if (source := beside / target).is_dir():
+    source = beside / target
+    if source.is_dir():
         return list_files(source, f"{path}/")
     if not source.is_file():
         raise ValueError(f"{source} does not exist: correct the link")

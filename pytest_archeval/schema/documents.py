@@ -51,7 +51,8 @@ class Strict(BaseModel):
 def suggest(word: str, known: Iterable[str]) -> str:
     """The fix for a name that is not among the known ones."""
     names = list(known)
-    if close := difflib.get_close_matches(word.lower(), names, n=1):
+    close = difflib.get_close_matches(word.lower(), names, n=1)
+    if close:
         return f"did you mean `{close[0]}`?"
     return "use one of " + ", ".join(names)
 
@@ -96,9 +97,7 @@ def parse_yaml(data: bytes) -> Any:
         _check_events(text)
         value = yaml.load(text, _Loader)
     except yaml.YAMLError as error:
-        raise ValueError(
-            "not valid YAML: " + " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        ) from None
+        raise ValueError(f"not valid YAML: {_yaml_mistake(text, error)}") from None
     _check_size(value, MAX_YAML_VALUES)
     return value
 
@@ -148,6 +147,16 @@ def _json_mistake(error: json.JSONDecodeError) -> str:
     return error.msg
 
 
+def _yaml_mistake(text: str, error: yaml.YAMLError) -> str:
+    if text.lstrip().startswith("```"):
+        return FENCED
+    said = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+    if "\u00a0" in text:
+        line = text.count("\n", 0, text.index("\u00a0")) + 1
+        return f"{said}. Line {line} has a no-break space: use a plain one"
+    return said
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     _refuse_repeats([key for key, _ in pairs])
     return dict(pairs)
@@ -159,7 +168,8 @@ def _refuse_repeats(keys: Sequence[Hashable]) -> None:
 
 
 def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
+    number = float(text)
+    if not math.isfinite(number):
         raise ValueError(f"{text:.20} is not a finite number")
     return number
 
@@ -183,7 +193,8 @@ def _check_events(text: str) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, _Loader):
-        if tag := getattr(event, "tag", None):
+        tag = getattr(event, "tag", None)
+        if tag:
             raise ValueError(
                 f"tags such as `{tag.rpartition(':')[2]:.40}` are not allowed: remove it, or quote the text"
             )

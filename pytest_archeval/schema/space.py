@@ -1,6 +1,7 @@
 """A card's design space: the knobs that a design sets, and the values that each may take."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -80,7 +81,8 @@ def accept_design(design: Any, space: Space) -> dict[str, Any]:
     if not isinstance(design, dict):
         raise ValueError("must be a JSON object")
     given = flatten(design, space)
-    if unknown := [name for name in given if name not in space]:
+    unknown = [name for name in given if name not in space]
+    if unknown:
         raise ValueError(f"`{unknown[0]:.80}` is not a knob: {suggest(unknown[0][:80], space)}")
     accepted = {}
     for name, knob in space.items():
@@ -89,7 +91,9 @@ def accept_design(design: Any, space: Space) -> dict[str, Any]:
         try:
             accepted[name] = knob.accept(given[name])
         except ValueError:
-            raise ValueError(f"`{name}` is {json.dumps(given[name]):.80}, but must be {knob.allowed}") from None
+            value = json.dumps(given[name])
+            hint = ": write the number without quotes" if re.fullmatch(r'"-?[\d.]+"', value) else ""
+            raise ValueError(f"`{name}` is {value:.80}, but must be {knob.allowed}{hint}") from None
     return nest(accepted)
 
 
@@ -100,7 +104,8 @@ def flatten(design: Mapping[str, Any], space: Space, prefix: str = "") -> dict[s
         name = prefix + key
         nested = isinstance(value, dict) and value and name not in space
         values = flatten(value, space, f"{name}.") if nested else {name: value}
-        if twice := [knob for knob in values if knob in flat]:
+        twice = [knob for knob in values if knob in flat]
+        if twice:
             raise ValueError(f"`{twice[0]:.80}` is set twice: keep one")
         flat |= values
     return flat
@@ -119,7 +124,8 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
 
 def _match(value: Any, choices: list[Any]) -> Any:
     exact = [choice for choice in choices if choice == value and isinstance(choice, bool) == isinstance(value, bool)]
-    loose = [choice for choice in choices if isinstance(choice, str) and choice.lower() == str(value).lower()]
+    spelling = str(value).strip().lower()
+    loose = [choice for choice in choices if isinstance(choice, str) and choice.lower() == spelling]
     if exact or len(loose) == 1:
         return (exact or loose)[0]
     raise ValueError(value)

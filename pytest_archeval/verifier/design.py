@@ -44,10 +44,12 @@ class Design:
     def read(cls, directory: Path, card: Card) -> "Design":
         """From a directory of the user's."""
         design = cls({})
+        limit = card.limits.deliverable_kb * 1024
         for name in card.deliverables:
-            if not (path := directory / name).is_file():
+            path = directory / name
+            if not path.is_file():
                 design.problems[name] = "is not a regular file" if path.exists() else "is missing"
-            elif path.stat().st_size > (limit := card.limits.deliverable_kb * 1024):
+            elif path.stat().st_size > limit:
                 design.problems[name] = f"is too large: {path.stat().st_size} bytes, where the limit is {limit}"
             else:
                 design.files[name] = path.read_bytes()

@@ -27,7 +27,8 @@ def check_static(constraints: Iterable[Constraint], metrics: Metrics) -> None:
 
 def check_gates(gates: Iterable[str], metrics: Metrics) -> None:
     """A gate that nobody reported has not been passed. One that failed is named first, as it may hide the others."""
-    if failed := [gate for gate in gates if metrics.get(gate) != 1]:
+    failed = [gate for gate in gates if metrics.get(gate) != 1]
+    if failed:
         gate = min(failed, key=lambda name: name not in metrics)
         raise GateFailed(gate, _found(gate, metrics))
 
