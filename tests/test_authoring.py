@@ -149,6 +149,12 @@ def test_an_imported_verilog_eval_problem_passes_only_a_correct_module(project, 
             trial.write("TopModule.sv", {INVERTER!r}.format("TopModule", output))
             assert trial.submit_and_wait().accepted is passes
     """)
+    body = f"""
+        for output in ("a", "a", "a", "~a"):
+            trial.write("TopModule.sv", {INVERTER!r}.format("TopModule", output))
+            trial.submit_and_wait()
+    """
+    assert project.play(body, "L3").result["accepted"]
 
 
 def test_an_rtllm_problem_whose_own_solution_fails_is_left_out(project, archeval):

@@ -108,6 +108,13 @@ def test_what_the_simulator_itself_refuses_counts_as_a_rejection(project):
     project.play("submit('wide'); assert not trial.over; submit('wide'); assert trial.over", "L2")
 
 
+def test_a_design_that_keeps_the_constraints_and_cannot_be_rewarded_counts_as_a_rejection(project):
+    simulate = SIMULATE.replace('"area":', '"speed": max(0, design["width"] - 1), "area":')
+    reward = [{"metric": "speed", "target": 8, "direction": "higher"}]
+    project.challenge(files={"simulate.py": simulate}, limits=ROOMY, reward=reward)
+    project.play("assert 'speed is missing, zero' in submit(1).detail; submit(1); assert trial.over", "L2")
+
+
 @pytest.mark.parametrize(("constraints", "over"), [([{"metric": "area", "max": 160}], True), ([], False)])
 def test_a_program_cannot_report_on_a_measured_constraint_by_crashing(project, constraints, over):
     files = {f"{directory}/policy.txt": "" for directory in ("starter", "baseline", "reference")}

@@ -35,7 +35,8 @@ class Problem:
             "metric": {"name": "function", "direction": "higher", "kind": "pass"},
             "gates": {"function": "The module passes the benchmark's own testbench"},
             "parameters": {"top": self.top, **self.testbench},
-            "limits": {"submissions": 1, "attempts": attempts, "cpu_seconds": 30},
+            # A testbench has no edge to search for, so every attempt may fail its gate.
+            "limits": {"submissions": 1, "attempts": attempts, "rejections": attempts, "cpu_seconds": 30},
         }
         texts = {
             "prompt.md": f"{self.task.strip()}\n\n{_RULES.format(deliverable)}\n",

@@ -16,9 +16,10 @@ from ..schema.result import Result, differing, final_submission
 from ..schema.verdict import Outcome, Verdict
 from ..store.directories import TrialDirectory
 from ..store.redaction import REDACTED
-from ..trial.conclusion import assess, deliverables_among
+from ..trial.conclusion import assess
 from ..trial.orchestrator import VERSION
 from ..trial.prompt import fingerprint_parts
+from ..verifier.design import Design
 from ..verifier.pool import VerifierPool
 from ..verifier.verifier import Verifier
 from .loading import Run, load_run
@@ -89,7 +90,7 @@ def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> Finding:
     files = directory.read_submission(final.number) if final else None
     verdict = Verdict(outcome=Outcome.NO_SUBMISSION)
     if final and files is not None:
-        evaluation = verifier.verify(deliverables_among(files, verifier.card))
+        evaluation = verifier.verify(Design.among(files, verifier.card))
         verdict = evaluation.verdict(stored.setting.rules.feedback)
         as_submitted = {f"submission {final.number}": final.model_dump(mode="json", include=_LASTING_RESULT)}
         measured = {f"submission {final.number}": verdict.model_dump(mode="json")}

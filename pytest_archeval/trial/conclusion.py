@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 
 from ..sandbox.cache import digest
-from ..schema.card import Card
 from ..schema.result import Result, TrialKey
 from ..schema.setting import Setting
 from ..schema.verdict import Outcome, Verdict
@@ -44,7 +43,7 @@ def conclude(key: TrialKey, verifier: Verifier, submissions: Submissions, state:
 def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[str, bytes] | None) -> Result:
     """All of a result that follows from the final submission's files and verdict. An audit works it out again."""
     card, parts = verifier.card, fingerprint_parts(verifier)
-    design = None if files is None else deliverables_among(files, card)
+    design = None if files is None else Design.among(files, card)
     held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None
     return Result(
         **key.model_dump(include=set(TrialKey.model_fields)),
@@ -63,7 +62,3 @@ def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[s
         metric=card.metric,
         deliverables=card.deliverables,
     )
-
-
-def deliverables_among(files: Mapping[str, bytes], card: Card) -> Design:
-    return Design({name: files[name] for name in card.deliverables if name in files})

@@ -34,7 +34,7 @@ class Connector:
         self, submissions: Submissions, browsable: Listing | None, monitor: Monitor, state: TrialState
     ) -> None:
         self._submissions, self._browsable, self._monitor, self._state = submissions, browsable, monitor, state
-        self.tools = offered_tools(bool(browsable), submissions.has_tools)
+        self.tools = _offered_tools(bool(browsable), submissions.has_tools)
         """Those of this setting and card. The others are not shown, and say why if they are called."""
 
     def submit(self) -> int:
@@ -115,7 +115,7 @@ class Connector:
         return self._browsable
 
 
-def offered_tools(can_browse: bool, has_metered_tools: bool) -> list[str]:
+def _offered_tools(can_browse: bool, has_metered_tools: bool) -> list[str]:
     offered = {"browse_simulator": can_browse, "read_simulator_file": can_browse, "run_tool": has_metered_tools}
     return [tool for tool in TOOLS if offered.get(tool, True)]
 

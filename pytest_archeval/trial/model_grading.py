@@ -136,7 +136,7 @@ def _distinct_candidates(card: Card, files: Mapping[str, bytes]) -> tuple[dict[s
     unused = {}
     for name in names:
         home = f"{CANDIDATES}/{name}/"
-        design = Design({each: files[home + each] for each in card.deliverables if home + each in files})
+        design = Design.among({path.removeprefix(home): files[path] for path in files if path.startswith(home)}, card)
         first = first_names.setdefault(identity(design, card), name)
         if first != name:
             unused[home] = f"is the same design as {first}"

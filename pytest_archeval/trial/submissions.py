@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from ..schema.errors import Fault, Refused, TrialOver
-from ..schema.result import Submission
+from ..schema.result import Submission, final_submission
 from ..schema.verdict import Evaluation, Verdict
 from ..verifier.design import Design
 from ..verifier.verifier import Verifier
@@ -40,7 +40,6 @@ class Submissions:
         self._pending: deque[_Accepted] = deque()
         self._verdicts: list[Verdict] = []
         self.answered: list[Submission] = []
-        self.final_design: Design | None = None
         self.final_files: dict[str, bytes] | None = None
         self.fault: Fault | None = None
         """Why a submission that was accepted has no verdict."""
@@ -50,9 +49,8 @@ class Submissions:
         self._state.require_open()
         self._monitor.record_edits()
         snapshot = self._workspace.snapshot()
-        deliverables = self._verifier.card.deliverables
         files = {name: file.data for name, file in snapshot.files.items()}
-        design = Design({name: files[name] for name in deliverables if name in files}, snapshot.problems)
+        design = Design.among(files, self._verifier.card, snapshot.problems)
         with self._state.waiting(), self._state.changed:
             self._state.changed.wait_for(lambda: self._state.ending or self._has_room)
             self._state.require_open()
@@ -81,9 +79,7 @@ class Submissions:
 
     @property
     def final(self) -> Submission | None:
-        """The best valid submission, the earliest among equals; else the last."""
-        valid = [submission for submission in self.answered if submission.outcome.valid]
-        return max(valid or self.answered[-1:], key=lambda submission: submission.merit, default=None)
+        return final_submission(self.answered)
 
     @property
     def _submitted(self) -> int:
@@ -125,7 +121,7 @@ class Submissions:
             self._verdicts.append(verdict)
             self.answered.append(submission)
             if self.final is submission:
-                self.final_design, self.final_files = accepted.design, accepted.files
+                self.final_files = accepted.files
             self._spend(evaluation)
             self._state.changed.notify_all()
             return bool(self._pending)

@@ -1,6 +1,7 @@
 """Designs, and the checks of their format that need no sandbox."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -54,6 +55,11 @@ class Design:
             else:
                 design.files[name] = path.read_bytes()
         return design
+
+    @classmethod
+    def among(cls, files: Mapping[str, bytes], card: Card, problems: Mapping[str, str] | None = None) -> "Design":
+        """From files that were frozen with others."""
+        return cls({name: files[name] for name in card.deliverables if name in files}, dict(problems or {}))
 
     @property
     def digest(self) -> str:

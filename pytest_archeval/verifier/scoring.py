@@ -79,10 +79,15 @@ def failed_evaluation(card: Card, failure: Invalid) -> Evaluation:
 
 def scored_evaluation(card: Card, measured: Evaluation, baseline: Workloads) -> Evaluation:
     """A measurement with its score, its reward and whether it is accepted. Raises Invalid."""
-    figures = {
-        "score": None if card.metric.graded else score(card.metric, measured.workloads, baseline),
-        "reward": reward(card, measured.workloads),
-    }
+    try:
+        figures = {
+            "score": None if card.metric.graded else score(card.metric, measured.workloads, baseline),
+            "reward": reward(card, measured.workloads),
+        }
+    except Invalid as failure:
+        # It tells that every constraint held, without ending the trial as a valid design would.
+        failure.measured = True
+        raise
     overall = measured.metrics | {name: value for name, value in figures.items() if value is not None}
     # A constrained metric has no mean to bound, so a rule on it must hold on every workload, as the constraint does.
     constrained = {constraint.metric for constraint in card.constraints} - {card.metric.name}
