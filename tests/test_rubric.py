@@ -7,8 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_archeval.analysis.behaviour import observe, steps
-from pytest_archeval.schema.events import Command
+from pytest_archeval.schema.assessment import Behaviour
+from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.events import Activity, Command, Program, Prompt
+from pytest_archeval.schema.setting import Setting
 from pytest_archeval.store.directories import TrialDirectory
+from pytest_archeval.trial.monitor import Monitor
+from pytest_archeval.trial.workspace import Workspace
 from tests.model_server import Fail
 from tests.stored import result
 
@@ -24,28 +29,87 @@ def assessment(run):
     return json.loads((run.trial / "assessment.json").read_text())
 
 
+RUN = "from scalesim.scale_sim import scalesim"
+
+
+@pytest.fixture
+def behaviour_after(verifier_of, tmp_path):
+    """What is observed of one real command in an L2 workspace."""
+
+    def observe_command(challenge, command, **patterns):
+        verifier, directory = verifier_of(challenge), TrialDirectory(tmp_path)
+        with Workspace(verifier, Setting.L2) as workspace, Monitor(directory, workspace) as monitor:
+            done = workspace.run(command, 120)
+            monitor.record(Prompt(text=""))
+            monitor.record(Command(command=command, exit_code=done.exit_code, output=done.output))
+            monitor.record_edits()
+        patterns = {"runs": verifier.visibility.policy.runs} | patterns
+        return observe(result("a", 1.0, "L2", **patterns), list(directory.read_events()))
+
+    return observe_command
+
+
 @pytest.mark.parametrize(
     ("command", "done"),
     [
-        ("ls -R simulator/scalesim; echo scalesim", set()),
+        ("ls -R simulator/scalesim evidence; echo scalesim", set()),
         ("cd simulator && grep -rn scalesim . 2>/dev/null | head", {"read_source"}),
         ("sed -n '1,9p;s/a>b/;/' /workspace/simulator/scalesim/a.py", {"read_source"}),
         ("cat > simulator/scalesim/a.py <<'EOF'\nimport scalesim\nmake\nEOF", set()),
-        ("cat Makefile; grep make notes", set()),
+        ('cat Makefile; grep make notes; python3 -c \'print("make", "import scalesim.compute")\'', set()),
+        ("false && make; false && python3 -m scalesim.scale; false && cat evidence/*", set()),
         ("X=1 timeout 9 make -C simulator 2>&1 | tail", {"built"}),
-        ("for n in 1 2; do python3 -m scalesim.scale $n; done", {"ran_simulator"}),
-        ("/bin/bash -lc 'cat evidence/a; python -m scalesim'", {"read_evidence", "ran_simulator"}),
-        ("python3 - <<EOF\nx = 1; import scalesim\nopen('evidence/a')\nEOF", {"read_evidence", "ran_simulator"}),
-        ("cat <<EOF >/tmp/sweep.py\nimport scalesim\nEOF\npython3 /tmp/sweep.py", {"ran_simulator"}),
-        ("cat <<EOF >sweep.py\nimport scalesim\nEOF\npython3 other.py", set()),
-        ("connector submit && python3 -m scalesim", set()),
+        ("python3 -c 'import subprocess; subprocess.run([\"ekam\"[::-1]])'", {"built"}),
+        ("for n in 1; do python3 -m scalesim.scale $n; done", {"ran_simulator"}),
+        (
+            f"/bin/bash -c 'cat evidence/*; PYTHONPATH=/opt/sim/site python -c \"{RUN}\"'",
+            {"read_evidence", "ran_simulator"},
+        ),
+        (f"python3 - <<E\n{RUN}\nE", {"ran_simulator"}),
+        (f"cat <<EOF >/tmp/sweep.py\n{RUN}\nEOF\npython3 /tmp/sweep.py", {"ran_simulator"}),
+        (f"cat <<EOF >sweep.py\n{RUN}\nEOF\npython3 other.py", set()),
+        ("python3 -c 'import glob; open(glob.glob(\"evi*/*\")[0]).read()'", {"read_evidence"}),
     ],
 )
-def test_mentioning_the_simulator_is_not_running_it(tmp_path, command, done):
-    directory = TrialDirectory(tmp_path)
-    directory.events.write_text(Command(command=command, exit_code=0, output="").model_dump_json())
-    behaviour = observe(result("a", 1.0, "L2", runs="scalesim", builds=r"\bmake\b"), directory)
+def test_mentioning_the_simulator_is_not_running_it(behaviour_after, command, done):
+    behaviour = behaviour_after("systolic_array", command, builds=r"\bmake\b")
     assert {name for name, value in behaviour if value} == done
+
+
+@pytest.mark.parametrize(
+    "challenge", ["core_sizing", "layer_mapping", "systolic_array", SUITE / "adapters/script/template"]
+)
+def test_the_example_in_the_prompt_counts_as_running_the_simulator(behaviour_after, verifier_of, challenge):
+    assert behaviour_after(challenge, verifier_of(challenge).visibility.policy.example).ran_simulator
+
+
+@pytest.mark.parametrize(
+    ("line", "ran"),
+    [
+        ("python3 -u -X dev simulator/replay.py a", True),
+        ("python3 -m replay", True),
+        ("python3 check.py replay.py", False),
+        ("python3 -Sc replay.py", False),
+        ("python3 - replay.py", False),
+        ("wc replay.py", False),
+    ],
+)
+def test_a_pattern_matches_the_program_or_its_script_and_no_other_argument(line, ran):
+    program = Program(file=f"/opt/base/bin/{line.split()[0]}", argv=line.split())
+    events = [Prompt(text="", programs_watched=True), Activity(programs=[program])]
+    assert observe(result("a", 1.0, "L2", runs=r"replay\.py|-m replay"), events).ran_simulator is ran
+
+
+def test_a_trial_of_the_first_release_keeps_what_was_observed_then():
+    stored = Behaviour(read_evidence=True, built=False, ran_simulator=True)
+    assert observe(result("a", 1.0, "L2", runs="x", builds="y"), [Prompt(text="")], stored) == stored
+
+
+@pytest.mark.parametrize(("submissions", "used_feedback"), [(1, None), (3, False)])
+def test_a_criterion_that_does_not_apply_is_not_a_no(project, submissions, used_feedback):
+    project.challenge(files={"evidence/notes.md": None}, limits={"submissions": submissions})
+    rubric = assessment(project.play("submit(8)"))["rubric"]
+    assert (rubric["read_evidence"], rubric["used_feedback"]) == (None, used_feedback)
 
 
 @given(st.text("ab <'\"\\\n;&|>E(=", max_size=40))
@@ -62,8 +126,8 @@ def test_l2_behaviour_is_what_happened_before_the_first_submission(project):
             trial.write("probe.sh", "python3 simulator/simulate.py design.json w out")
             trial.run("echo '{\\"width\\": 8}' >design.json; bash probe.sh; connector submit_and_wait")
         else:
-            submit(64)
-            trial.run("cat simulator/simulate.py; make; python3 simulator/simulate.py")
+            trial.write("design.json", '{"width": 64}')
+            trial.run("connector submit_and_wait; cat simulator/simulate.py; make; python3 simulator/simulate.py")
             submit(8)
     """)
     run = project.run("--agent=mine", "--setting=L2")

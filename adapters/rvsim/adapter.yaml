@@ -20,4 +20,4 @@ source:
     assert simulator.run() == 0
     print(simulator.stats.cycles, simulator.stats.ipc)
     EOF
-  runs: "rvsim"
+  runs: '^import rvsim\b'

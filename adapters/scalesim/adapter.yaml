@@ -59,4 +59,4 @@ source:
     simulator.run_scale(top_path=".")
     EOF
     cat example/COMPUTE_REPORT.csv
-  runs: "scalesim"
+  runs: '^import scalesim\.(single_layer_sim|compute|memory)'

@@ -6,5 +6,5 @@ source:
   include: ["simulator/**/*", "**/*.py", "**/*.c", "**/*.cc", "**/*.cpp", "**/*.h", "**/*.hpp", "Makefile"]
   hide: [workloads, holdout, conftest.py]
   browse: ["**/*"]
-  runs: '(python3?|bash|sh)\s+\S*simulat|(^|[;&|]\s*)\.?/\S*simulator/'
+  runs: '^/workspace/simulator/|^\S*(python[\d.]*|bash|sh) (\S*/)?simulat(or/|e\.)'
   builds: '\bmake\b'

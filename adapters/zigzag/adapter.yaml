@@ -63,4 +63,4 @@ source:
     )
     print(cost.energy_total, cost.latency_total2)
     EOF
-  runs: "zigzag|digits"
+  runs: '^import (zigzag\.cost_model\.cost_model|digits)'

@@ -58,7 +58,12 @@ def _wrote(result: Result, *names: str) -> bool | None:
 
 def _improved(result: Result) -> bool | None:
     merits = [each.merit for each in result.submissions if each.outcome.valid]
-    return max(merits) > merits[0] if merits and result.setting.rules.feedback else None
+    if not merits or not result.setting.rules.feedback:
+        return None
+    # The first valid verdict ended the trial, or gave full marks.
+    if result.submission_budget == 1 or (result.metric and result.metric.graded and merits[0] >= 1):
+        return None
+    return max(merits) > merits[0]
 
 
 def _accepted(outcome: Outcome) -> bool:

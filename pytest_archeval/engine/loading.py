@@ -34,10 +34,13 @@ def load_trial(result: Result, directory: TrialDirectory, afresh: bool = False) 
     """`afresh` reads the events again."""
     if not result.outcome.scored:
         return AssessedTrial.of(result, directory)
-    observed = None if afresh else read_derived(directory.assessment, Observed)
-    behaviour = observed.behaviour if observed else observe(result, directory)
+    observed = read_derived(directory.assessment, Observed)
+    behaviour = observed.behaviour if observed else None
+    unsaved = afresh or not observed
+    if unsaved:
+        behaviour = observe(result, list(directory.read_events()), behaviour)
     judgement = read_derived(directory.judgement, Judgement)
-    return AssessedTrial.of(result, directory, behaviour, judgement, unsaved=not observed)
+    return AssessedTrial.of(result, directory, behaviour, judgement, unsaved=unsaved)
 
 
 def load_run(path: str | Path, afresh: bool = False) -> Run:

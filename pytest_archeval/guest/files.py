@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 ROOT = "/workspace"
 MAX_ENTRIES = 200_000
 MAX_NAME = 500
+MAX_LISTED = 2000
 _seen: dict[str, tuple[int, ...]] = {}
+_unread: set[str] = set()
 
 
 def write(body: bytes, files: list[tuple[str, int, bool]]) -> None:
@@ -44,12 +46,24 @@ def read(emit: Emit, paths: list[str], trees: list[str], file_limit: int, total_
             emit({"path": name, "executable": executable}, data)
 
 
+def watch_reads(paths: list[str]) -> None:
+    """Clear each file's time of access, which the kernel sets again when anything reads the file."""
+    for name in paths:
+        path = os.path.join(ROOT, name)
+        os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+    _unread.update(paths)
+
+
 def changes() -> Header:
-    """The files that were written or deleted since the last call."""
+    """The files that were written or deleted since the last call, and the watched ones that were first read."""
     global _seen
-    before, _seen = _seen, {name: (s.st_ino, s.st_size, s.st_ctime_ns) for name, s in _walk("")}
+    found = dict(_walk(""))
+    before, _seen = _seen, {name: (each.st_ino, each.st_size, each.st_ctime_ns) for name, each in found.items()}
     written = sorted(name for name, state in _seen.items() if before.get(name) != state)
-    return {"written": written[:2000], "deleted": sorted(before.keys() - _seen.keys())[:2000]}
+    deleted = sorted(before.keys() - _seen.keys())
+    first_read = sorted(name for name in _unread & found.keys() if found[name].st_atime)
+    _unread.difference_update(first_read)
+    return {"written": written[:MAX_LISTED], "deleted": deleted[:MAX_LISTED], "read": first_read[:MAX_LISTED]}
 
 
 def wipe() -> None:

@@ -52,8 +52,9 @@ def reset() -> Header:
 OPERATIONS: dict[str, Callable[..., Header | tuple[Header, bytes] | None]] = {
     function.__name__: function
     for function in (
-        *(survey, preload, reset, processes.run, watchdog.kill, files.read, files.write, files.changes),
-        *(ports.listen, ports.accept, ports.receive, ports.send, ports.close, executions.watch, executions.executed),
+        *(survey, preload, reset, processes.run, watchdog.kill, executions.watch, executions.executed),
+        *(files.read, files.write, files.changes, files.watch_reads),
+        *(ports.listen, ports.accept, ports.receive, ports.send, ports.close),
     )
 }
 

@@ -114,6 +114,16 @@ def _describe(event: events.Event, diffs: dict[str, str]) -> tuple[str, str]:
             return event.tool, "\n".join([*map(": ".join, event.arguments.items()), event.output])
         case events.Edit():
             return ", ".join(event.paths), diffs.get(event.commit, "")
+        case events.Activity():
+            counts = {
+                "programs run": event.programs,
+                "modules imported": event.modules,
+                "evidence read": event.evidence,
+            }
+            heading = ", ".join(f"{name}: {len(seen)}" for name, seen in counts.items() if seen)
+            lines = [" ".join(program.argv) for program in event.programs]
+            packages = dict.fromkeys(f"import {name.partition('.')[0]}" for name in event.modules)
+            return heading, "\n".join([*lines, *packages, *event.evidence])
         case events.ToolCall():
             return " ".join([event.tool, *event.arguments.values()]) + " (refused)" * event.refused, event.output
         case events.Submitted():

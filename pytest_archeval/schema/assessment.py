@@ -7,11 +7,12 @@ from .verdict import Record
 class Behaviour(Record):
     """What the events show. The flags are about the time before the first submission."""
 
-    read_evidence: bool = False
+    read_evidence: bool | None = False
+    """None where the challenge has no evidence."""
     read_source: bool = False
     edited_design: bool = False
     built: bool | None = None
-    """None where the workspace has no simulator, or the adapter names no such command."""
+    """None where the workspace has no simulator, the adapter names no such program, or none could be watched."""
     ran_simulator: bool | None = None
     blocked_reads: int = 0
     """Requests for simulator files that the connector refused, in the whole trial."""

@@ -43,6 +43,10 @@ class _Event(Record):
 class Prompt(_Event):
     kind: Literal["prompt"] = "prompt"
     text: str
+    has_evidence: bool | None = None
+    """Null in a trial of release 0.1.0, which has no `Activity` events."""
+    programs_watched: bool = False
+    """Whether `Activity` events list programs and modules, as they do at L2."""
 
 
 class Message(_Event):
@@ -90,6 +94,24 @@ class Edit(_Event):
     commit: str
 
 
+class Program(Record):
+    file: str
+    argv: list[str]
+    """The first words, each cut short."""
+
+
+class Activity(_Event):
+    """What the sandbox itself saw since the last look, whichever command or tool caused it."""
+
+    kind: Literal["activity"] = "activity"
+    programs: list[Program] = []
+    """That were executed. Of many calls of one program, only the first are kept."""
+    modules: dict[str, str] = {}
+    """The file of each Python module that was imported for the first time, but for those of every sandbox."""
+    evidence: list[str] = []
+    """The files of `evidence/` that were read for the first time."""
+
+
 class ToolCall(_Event):
     """A call of the connector, recorded when it returns."""
 
@@ -120,6 +142,6 @@ class Ended(_Event):
 
 
 Event = Annotated[
-    Prompt | Message | Command | Read | Action | Edit | ToolCall | Submitted | Verified | Ended,
+    Prompt | Message | Command | Read | Action | Edit | Activity | ToolCall | Submitted | Verified | Ended,
     Field(discriminator="kind"),
 ]

@@ -9,7 +9,7 @@ from typing import Self
 from ..sandbox.cache import write_atomically
 from ..sandbox.client import File, Snapshot
 from ..schema.errors import Fault, TrialOver
-from ..schema.events import Action, Edit, Event, Submitted, Verified
+from ..schema.events import Action, Activity, Edit, Event, Prompt, Submitted, Verified
 from ..schema.verdict import Evaluation, Verdict
 from ..store.directories import TrialDirectory
 from ..store.history import History
@@ -51,16 +51,23 @@ class Monitor:
 
     def record(self, event: Event) -> None:
         with self._writing():
-            stamped = self._redactor.record(event).model_copy(update={"time": self.now})
+            stamp: dict[str, object] = {"time": self.now}
+            if isinstance(event, Prompt):
+                stamp["has_evidence"] = bool(self._workspace.evidence)
+                stamp["programs_watched"] = self._workspace.programs_watched
+            stamped = self._redactor.record(event).model_copy(update=stamp)
             self._events.write(stamped.model_dump_json().encode() + b"\n")
 
     def record_edits(self) -> None:
-        """Commit what has changed in the workspace since the last look."""
+        """Record what has run in the workspace since the last look, and commit what has changed."""
         with self._writing():
-            paths, files, deleted = self._workspace.changes(MAX_HISTORY_BYTES - self._history_bytes)
-            if paths:
-                self._history_bytes += sum(len(file.data) for file in files.values())
-                self.record(Edit(paths=paths, commit=self._history.commit("Edit", self._clean(files), deleted)))
+            changes = self._workspace.changes(MAX_HISTORY_BYTES - self._history_bytes)
+            if changes.activity != Activity():
+                self.record(changes.activity)
+            if changes.paths:
+                self._history_bytes += sum(len(file.data) for file in changes.files.values())
+                commit = self._history.commit("Edit", self._clean(changes.files), changes.deleted)
+                self.record(Edit(paths=changes.paths, commit=commit))
 
     def record_milestone(self, message: str) -> str:
         """A commit of the agent's own, which marks the workspace as it is. Returns its id."""

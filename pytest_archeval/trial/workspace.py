@@ -3,13 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from ..sandbox.backend import ENVIRONMENT
 from ..sandbox.client import Done, File, Sandbox, Snapshot
+from ..sandbox.runtime import USER_BASE
 from ..schema.errors import BadInput, Fault
+from ..schema.events import Activity
 from ..schema.predictions import CANDIDATES, MODELING_FILES
 from ..schema.setting import Setting
 from ..store.names import is_storable
@@ -31,6 +34,18 @@ class Requirements:
     """The least that it needs."""
 
 
+@dataclass(frozen=True)
+class Changes:
+    """What has happened in the workspace since the last look."""
+
+    paths: list[str]
+    """Written or deleted."""
+    files: dict[str, File]
+    """The new contents that are small enough."""
+    deleted: list[str]
+    activity: Activity
+
+
 class Workspace:
     """Its sandbox starts when it is first used, so that an agent's requirements can be added until then."""
 
@@ -41,10 +56,13 @@ class Workspace:
         self._spec = verifier.visibility.workspace(setting.rules)
         self._files = {name: _read(path) for name, path in verifier.visibility.files.items()}
         self.starter = {name: file for name, file in self._files.items() if not name.startswith("evidence/")}
+        self.evidence = [name for name in self._files if name not in self.starter]
+        self.programs_watched = False
         self.asked_for = [*self._card.deliverables, *MODELING_FILES]
         self._env: dict[str, str] = {}
         if setting.rules.simulator:
             self._env["PYTHONPATH"] = f"/workspace/simulator:{ENVIRONMENT['PYTHONPATH']}"
+            self._env["PYTHONUSERBASE"] = USER_BASE
         self._lock = threading.Lock()
         self._sandbox: Sandbox | None = None
         self._closed = False
@@ -81,10 +99,16 @@ class Workspace:
         sandbox.write(self._files)
         # The evidence can be large, and hundreds of workspaces can be open.
         self._files = {}
+        if self.evidence:
+            sandbox.ask("watch_reads", paths=self.evidence)
         if self.setting.rules.simulator:
-            copy = sandbox.run(["/opt/base/bin/cp", "-Rp", SOURCE_MOUNT, "simulator"], seconds=600)
+            with suppress(OSError):
+                sandbox.ask("watch")
+            copy = sandbox.run(["/opt/base/bin/bash", "-c", f"cp -Rp {SOURCE_MOUNT} simulator"], seconds=600)
             if copy.exit_code:
                 raise Fault(f"cannot copy the simulator to the workspace: {copy.output}")
+            # An old or hardened kernel shows no program, not even this one.
+            self.programs_watched = bool(sandbox.ask("executed")[0]["programs"])
         sandbox.ask("changes")
 
     def run(
@@ -117,13 +141,15 @@ class Workspace:
         wanted = {name: file for name, file in plain.items() if name not in self._card.deliverables}
         return Snapshot(wanted | snapshot.files, snapshot.problems)
 
-    def changes(self, allowance: int) -> tuple[list[str], dict[str, File], list[str]]:
-        """Since the last call: the paths that changed, the new contents that are small enough, and the deletions."""
+    def changes(self, allowance: int) -> Changes:
+        """`allowance` bounds the bytes of the contents."""
         changed = self.sandbox.ask("changes")[0]
         written, deleted = changed["written"], changed["deleted"]
         total = min(allowance, MAX_EXTRA_BYTES)
         files = self.sandbox.read(written, file_limit=MAX_HISTORY_FILE, total_limit=total).files if written else {}
-        return sorted(written + deleted), files, deleted
+        executed = self.sandbox.ask("executed")[0] if self.programs_watched else {"programs": [], "modules": {}}
+        activity = Activity(programs=executed["programs"], modules=executed["modules"], evidence=changed["read"])
+        return Changes(sorted(written + deleted), files, deleted, activity)
 
 
 def _read(path: Path) -> File:
