@@ -57,9 +57,9 @@ def run_show(run):
 
 def test_each_prompt_extends_the_last_with_the_history_and_its_notes(evolve, models):
     run = evolve([propose(32), propose(8)], "--archeval-max-steps=3")
-    first, second, third = (request.body["messages"] for request in models.requests)
+    first, second, third = (request.items for request in models.requests)
     assert second[: len(first)] == first and third[: len(second)] == second
-    assert "The work is a few thousand items" in first[1]["content"]
+    assert "The work is a few thousand items" in first[0]["content"]
     assert "area must be at most 160" in second[-1]["content"] and "Reject iteration 1" in second[-1]["content"]
     assert "iteration 1" not in third[-1]["content"]
     assert (run.result["ending"], run.group["evolution"]["iterations_to_converge"]) == (
@@ -77,7 +77,7 @@ def test_for_claude_the_end_of_the_prompt_is_marked_for_the_cache(evolve, models
 def test_after_an_overflow_a_new_session_starts_from_the_history(evolve, models):
     replies = [propose(16), Fail(400, "This model's maximum context length is 9 tokens"), propose(4), propose(8)]
     run = evolve(lambda request: replies.pop(), accept=ACCEPT)
-    _, opening = models.requests[-1].body["messages"]
+    (opening,) = models.requests[-1].items
     design, history = opening["content"].split("# The design")[1].split("# The history")
     assert '{"width": 8}' in design
     assert "Reject iteration 2\n\nTry 4 lanes." in history and '"score": 1.0' in history

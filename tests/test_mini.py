@@ -9,6 +9,7 @@ from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Say, bash
 from tests.scripts import REFERENCE, RUN_SCALESIM, SIMULATED, SYSTOLIC, example, stored_bytes
 
 SUBMIT = bash("""echo '{"width": 8}' > design.json && connector submit_and_wait""", "Eight lanes halve the cycles.")
+GEMINI_STREAM = "/v1beta/models/gemini-2.5-pro:streamGenerateContent?alt=sse"
 SUBMIT_ARRAY = bash(f"echo '{REFERENCE}' > design.json; connector submit_and_wait")
 
 
@@ -58,10 +59,10 @@ def test_at_l3_gpt_has_no_simulator_and_its_prediction_is_frozen(project, models
 @pytest.mark.parametrize(
     ("agent", "path", "header", "model"),
     [
-        ("gpt:gpt-5-mini", "/v1/chat/completions", "authorization", "gpt-5-mini"),
+        ("gpt:gpt-5-mini", "/v1/responses", "authorization", "gpt-5-mini"),
         ("claude", "/v1/messages", "x-api-key", "claude-sonnet-5-5"),
-        ("gemini:gemini-2.5-pro", "/v1beta/models/gemini-2.5-pro:generateContent", "x-goog-api-key", None),
-        ("mini:gpt-5-mini", "/v1/chat/completions", "authorization", "gpt-5-mini"),
+        ("gemini:gemini-2.5-pro", GEMINI_STREAM, "x-goog-api-key", None),
+        ("mini:gpt-5-mini", "/v1/responses", "authorization", "gpt-5-mini"),
     ],
 )
 def test_presets_use_their_providers_variables_and_count_usage(play, models, agent, path, header, model):
@@ -110,7 +111,7 @@ def test_a_passing_outage_is_retried_and_spends_no_step(play):
 
 @pytest.mark.parametrize(("status", "calls"), [(429, 7), (500, 7), (401, 1), (404, 1), (400, 1)])
 def test_a_providers_failure_is_an_error_and_its_message_gives_no_key_away(play, models, status, calls):
-    run = play([Fail(status, f"no service for {KEY}")])
+    run = play([Fail(status, f"no service for {KEY}")], agent="gpt:gpt-5.5,api=responses")
     run.pytest.assert_outcomes(errors=1)
     assert (run.group["errors"], run.group["hard_failures"], len(models.requests)) == (1, 0, calls)
     assert "no service for" in run.result["detail"]

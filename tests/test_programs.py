@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_archeval.agents.llm import load_litellm
 from pytest_archeval.gateway.apis import APIS, Answer
+from pytest_archeval.gateway.litellm_library import load_litellm
 from pytest_archeval.gateway.prices import Tokens, bill
 from pytest_archeval.schema.errors import Refused
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Say
@@ -23,10 +23,11 @@ from concurrent.futures import ThreadPoolExecutor
 MODEL = os.environ["ARCHEVAL_MODEL"]
 (URL,) = (value for name, value in os.environ.items() if name.endswith("_BASE_URL"))
 HELLO = {"model": MODEL, "messages": [{"role": "user", "content": "Hello"}]}
+VERSION = {"anthropic-version": "2023-06-01"}
 
 def begin(path="/v1/chat/completions", body=HELLO, method="POST"):
     connection = http.client.HTTPConnection(urllib.parse.urlsplit(URL).netloc)
-    connection.request(method, path, body if isinstance(body, str) else json.dumps(body))
+    connection.request(method, path, body if isinstance(body, str) else json.dumps(body), VERSION)
     return connection
 
 def ask(*arguments, **named):
@@ -40,6 +41,7 @@ def submit():
     subprocess.run(["connector", "submit_and_wait"], capture_output=True)
 """
 HELLO = [{"role": "user", "content": "Hello"}]
+SHORT_HELLO = {"messages": HELLO, "max_tokens": 100}
 
 
 @pytest.fixture
@@ -71,6 +73,14 @@ def test_a_command_that_fails_is_a_hard_failure_with_its_last_words(project):
     result = project.run("--agent=command:echo out of ideas; exit 4", "--setting=L1").result
     assert result["outcome"] == "NO_SUBMISSION"
     assert "status 4: out of ideas" in result["detail"]
+    assert "status 4: out of ideas" in result["agent_error"]
+
+
+@pytest.mark.parametrize(("after", "is_error"), [("exit 4", True), ("connector submit", False)])
+def test_after_its_final_submission_a_crash_is_an_error_and_a_refusal_is_none(project, after, is_error):
+    project.challenge()
+    result = project.run(f"--agent=command:connector submit_and_wait; {after}", "--setting=L2").result
+    assert (result["score"], bool(result["agent_error"])) == (0.5, is_error)
 
 
 def test_a_program_brings_its_packages_and_read_only_files_but_no_dotfile(project):
@@ -115,7 +125,7 @@ def test_a_command_that_cannot_work_stops_the_run(project, arguments, remedy):
     [
         ("openai/gpt-5-mini", "/v1/chat/completions", {"model": "gpt-5-mini", "messages": HELLO}),
         ("openai/gpt-5-mini", "/v1/responses", {"model": "gpt-5-mini", "input": HELLO}),
-        ("anthropic/claude-sonnet-5-5", "/v1/messages", {"model": "claude-sonnet-5-5", "messages": HELLO}),
+        ("anthropic/claude-sonnet-5-5", "/v1/messages", {"model": "claude-sonnet-5-5", **SHORT_HELLO}),
         ("gemini/gemini-2.5-pro", "/v1beta/models/gemini-2.5-pro:", {"contents": []}),
     ],
 )
@@ -240,6 +250,7 @@ def test_parallel_calls_cannot_overdraw_the_steps(client, models):
 def test_a_program_that_ignores_its_budget_is_stopped(client, models, option, limit):
     run, _ = client("while True: ask()", f"--archeval-max-{option}")
     assert (len(models.requests), run.result["ending"]) == (2, f"the limit on {limit} was reached")
+    assert run.result["agent_error"] is None
 
 
 def test_the_proxy_closes_with_the_trial(client, models):

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
+from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider, require_extra
 from ..schema.errors import Unavailable
 from ..schema.setting import Setting
 from ..trial.trial import Agent
 from ..verifier.verifier import Verifier
 from . import fixed, vendors
 from .info import AgentInfo
-from .llm import check_model
+from .model_agent import ModelAgent
 from .program import Program
 
 
@@ -59,22 +58,20 @@ def _human(*_: object) -> Agent:
     return human
 
 
-def _evolve(request: AgentRequest, _: Verifier) -> Agent:
-    from .evolve import evolve
+def _evolve(request: AgentRequest, *_: object) -> ModelAgent:
+    from .evolve import Evolve
 
-    return partial(evolve, request.argument or "")
+    return Evolve(request.argument or "")
 
 
 def _mini(name: str, description: str, provider: Provider | None = None) -> BuiltIn:
-    def model(request: AgentRequest) -> str:
-        return provider.model(request.argument) if provider else request.argument or ""
-
-    def make(request: AgentRequest, _: Verifier) -> Agent:
+    def make(request: AgentRequest, *_: object) -> ModelAgent:
+        require_extra()
         from .mini import Mini
 
-        return Mini(model(request))
+        return Mini(provider.model(request.argument) if provider else request.argument or "")
 
-    return BuiltIn(AgentInfo(name), description, make, lambda request: check_model(model(request)), calls_model=True)
+    return BuiltIn(AgentInfo(name), description, make, lambda request: make(request).check(), calls_model=True)
 
 
 def _program(name: str, description: str, describe: Callable[[AgentRequest], Program]) -> BuiltIn:
@@ -100,7 +97,7 @@ _AGENTS = [
         AgentInfo("evolve", settings=(Setting.L1,)),
         "Proposes designs with the litellm model that follows the colon, and keeps those that improve.",
         _evolve,
-        check=lambda request: check_model(request.argument),
+        check=lambda request: _evolve(request).check(),
         calls_model=True,
     ),
     _program("codex", "OpenAI's Codex.", lambda request: vendors.codex(request.argument)),

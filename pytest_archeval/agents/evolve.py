@@ -9,9 +9,12 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from ..gateway.apis import Question
+from ..gateway.client import Client, Reply
+from ..gateway.failures import Unanswerable
 from ..schema.verdict import Verdict
 from ..trial.trial import Trial
-from .llm import Unanswerable, complete
+from .model_agent import ModelAgent
 
 SYSTEM = """\
 You are a computer architect who improves a design in iterations. You have no shell and no connector. In each reply, \
@@ -28,13 +31,29 @@ MAX_MATERIAL = 200_000
 MAX_MEMORY = 50_000
 MAX_REASON = 2000
 MAX_EMPTY_REPLIES = 3
+CUT = "Your reply was cut at its length limit, and nothing in it was used. Write less in one reply."
+
+
+class Evolve(ModelAgent):
+    default_system = SYSTEM
+
+    def __call__(self, trial: Trial) -> None:
+        system = self._system.replace("{example}", trial.deliverables[0])
+        with Client(self._model, trial.account) as client:
+            _improve(_Session(client, system, trial), trial)
 
 
 def evolve(model: str, trial: Trial) -> None:
-    session = _Session(model, trial)
+    Evolve(model)(trial)
+
+
+def _improve(session: "_Session", trial: Trial) -> None:
     best: tuple[Verdict, dict[str, str]] | None = None
     iteration = 0
-    while not trial.over and (proposal := session.propose()):
+    while not trial.over:
+        proposal = session.propose()
+        if not proposal:
+            return
         reason, files = proposal
         iteration += 1
         start = trial.commit(f"Begin iteration {iteration}")
@@ -54,46 +73,50 @@ def evolve(model: str, trial: Trial) -> None:
 
 
 class _Session:
-    def __init__(self, model: str, trial: Trial) -> None:
-        self._model, self._trial = model, trial
+    def __init__(self, client: Client, system: str, trial: Trial) -> None:
+        self._client, self._system, self._trial = client, system, trial
         names = trial.run("find * -type f -size -128k | sort").output.splitlines()
         material = _show(_read(trial, [name for name in names if name not in trial.deliverables]))
         self._prefix = f"{trial.prompt}\n\n# The workspace\n\n{material:.{MAX_MATERIAL}}"
         self._messages = self._opening()
 
     def tell(self, text: str) -> None:
-        self._messages.append({"role": "user", "content": text})
+        self._messages.append({"role": "user", "content": f"{text}\n\n{self._trial.budget_note()}"})
 
     def propose(self) -> tuple[str, dict[str, str]] | None:
         """The model's reason and its new files. None, with the trial ended, if it gives none."""
+        deliverables = self._trial.deliverables
         try:
             for _ in range(MAX_EMPTY_REPLIES):
-                reason, files = parse_proposal(self._ask(), self._trial.deliverables)
-                if files:
+                reply = self._ask()
+                reason, files = parse_proposal(reply.message.text, deliverables)
+                if files and not reply.cut:
                     return reason, files
-                self.tell(f"Give a fenced code block that names one of: {', '.join(self._trial.deliverables)}")
-            self._trial.end(f"the model proposed no file in {MAX_EMPTY_REPLIES} replies in a row")
+                demand = f"Give a fenced code block that names one of: {', '.join(deliverables)}"
+                self.tell(CUT if reply.cut else demand)
         except Unanswerable as refusal:
             self._trial.end(f"the model cannot go on: {refusal}")
+            return None
+        problem = "was cut at its length limit" if reply.cut else "proposed no file"
+        self._trial.end(f"the model {problem} in {MAX_EMPTY_REPLIES} replies in a row")
         return None
 
-    def _ask(self) -> str:
-        # Anthropic caches only up to a mark. The other providers find the common prefix themselves.
-        marks = {"cache_control_injection_points": [{"location": "message", "index": -1}]}
-        options: dict[str, Any] = marks if "claude" in self._model.lower() else {}
+    def _ask(self) -> Reply:
         try:
-            reply = complete(self._model, self._messages, self._trial, **options)
+            reply = self._client.ask(Question(self._messages, continues=True))
         except Unanswerable:
             self._messages = self._opening()
-            reply = complete(self._model, self._messages, self._trial, **options)
-        self._messages.append({"role": "assistant", "content": reply.message.text or "(nothing)"})
-        return reply.message.text
+            reply = self._client.ask(Question(self._messages, continues=True))
+        # Providers refuse a turn that is empty, or that ends in the middle of its reasoning.
+        whole = {"turn": reply.turn} if reply.message.text.strip() and not (reply.cut or reply.calls) else {}
+        self._messages.append({"role": "assistant", "content": reply.message.text.strip() or "(nothing)", **whole})
+        return reply
 
-    def _opening(self) -> list[dict[str, str]]:
+    def _opening(self) -> list[dict[str, Any]]:
         trial = self._trial
         design, history = _show(_read(trial, trial.deliverables)), trial.history()[-MAX_MEMORY:]
         return [
-            {"role": "system", "content": SYSTEM.format(example=trial.deliverables[0])},
+            {"role": "system", "content": self._system},
             {"role": "user", "content": f"{self._prefix}\n\n# The design\n\n{design}\n\n# The history\n\n{history}"},
         ]
 
@@ -103,7 +126,8 @@ def parse_proposal(reply: str, deliverables: list[str]) -> tuple[str, dict[str, 
     tokens = MarkdownIt().parse(reply)
     blocks = [token for token in tokens if token.type == "fence"]
     files = {name: block.content for block in blocks for name in deliverables if name in block.info.split()}
-    if unnamed := [block for block in blocks if "." not in block.info and len(deliverables) == 1 and not files]:
+    unnamed = [block for block in blocks if "." not in block.info]
+    if unnamed and len(deliverables) == 1 and not files:
         files = {deliverables[0]: unnamed[-1].content}
     return "\n".join(token.content for token in tokens if token.type == "inline"), files
 

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from ..gateway.providers import provider_of
-from ..gateway.retries import retries
+from ..gateway.model import Model
 from ..sandbox.backend import ENVIRONMENT
+from ..sandbox.cache import digest
+from ..sandbox.client import Done
 from ..sandbox.environments import PYTHON, packages_tree
 from ..sandbox.trees import Listing, cached_copy, list_files
 from ..schema.challenge import CARD
@@ -26,7 +27,7 @@ from . import npm
 from .transcript import CommandLog, Transcript
 
 if TYPE_CHECKING:
-    from .proxy import Proxy
+    from ..gateway.proxy import Proxy
 
 FILES, PACKAGES = "/opt/agent", "/opt/agent-packages"
 HOME, PROMPT = "/tmp/home", "/tmp/prompt.md"
@@ -35,6 +36,11 @@ PROXY = f"http://127.0.0.1:{PORT}"
 PLACEHOLDER = "the-proxy-adds-the-key"
 LAST_WORDS_SECONDS = 10
 """How long a program may go on once its trial is over."""
+MAX_LAST_WORDS = 600
+
+
+class ProgramFailed(Exception):
+    """A program exited with a status other than 0 of its own accord. That is the agent's error."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,10 @@ class Program:
 
     command: str
     model: str | None = None
-    """PROVIDER/MODEL, which it can call through the model proxy. Without one it has no way out."""
+    """PROVIDER/MODEL, which it can call through the model proxy. Without one it has no way out.
+
+    The options `header.` and `body.` may follow it.
+    """
     files: str | Path | None = None
     """A directory of yours. A copy without its dotfiles is at /opt/agent, read-only."""
     pypi: Sequence[str] = ()
@@ -59,14 +68,25 @@ class Program:
     command_log: CommandLog | None = None
     built_in: bool = False
     """If so, it is our fault when it cannot start, or the proxy refuses it."""
+    effort: str | None = None
+    """For the record: the effort that its command or its files set."""
+
+    @property
+    def options(self) -> dict[str, str]:
+        """For the run's record: all that shapes it beside its version, its model and its files."""
+        described = {"command": self.command, "effort": self.effort, "memory_mb": self.memory_mb}
+        described |= {name: " ".join(getattr(self, name)) for name in ("pypi", "conda", "npm")}
+        # A variable or a file may hold a secret that we do not know of.
+        described |= {f"env.{name}": digest(value)[:12] for name, value in self.env.items()}
+        described |= {f"home.{name}": digest(text)[:12] for name, text in self.home.items()}
+        return {name: str(value) for name, value in described.items() if value}
 
     def check(self) -> None:
         """Raises BadInput with the remedy unless it can run. It installs nothing."""
         if not self.command.strip():
             raise BadInput("give a shell command after the colon")
         if self.model:
-            provider_of(self.model)[0].check()
-            retries()
+            Model.parse_for_proxy(self.model).check()
         for name, text in {**self.env, **self.home, "the command": self.command}.items():
             _refuse_keys(name, text)
         self._packages()
@@ -97,23 +117,33 @@ class Program:
 
             listener = transcript.hear if self.command_log else None
             done = trial.run(self._script, math.inf, env=self._variables(trial), until=finished, on_output=listener)
-        last_words = f"the program exited with status {done.exit_code}: {done.output.strip()[-600:]}"
+        self._judge_exit(trial, done, proxy)
+
+    def _judge_exit(self, trial: Trial, done: Done, proxy: "Proxy | None") -> None:
+        """Raises Fault if the program ended through no doing of its own, and ProgramFailed if it crashed."""
+        output = Redactor().text(done.output).strip()[-MAX_LAST_WORDS:]
+        last_words = f"the program exited with status {done.exit_code}: {output}"
         if proxy and proxy.failure and not (trial.over and trial.seconds_left):
             raise proxy.failure
+        if proxy and proxy.declined:
+            # A vendor's program may go on to ask for another model, which the proxy refuses.
+            trial.end("the model cannot go on: the model refused to answer")
+            return
         cut_off = proxy and (not proxy.answered or (done.exit_code and (proxy.refusal or proxy.abandoned)))
         if proxy and cut_off and self.built_in and not trial.over:
             raise Fault(f"{proxy.refusal or 'no answer came from the model'}, and {last_words}")
-        if done.exit_code:
-            trial.end(last_words)
+        stopped_by_us = trial.over and (trial.told_over or done.exceeded == "wall")
+        if done.exit_code and not stopped_by_us:
+            raise ProgramFailed(last_words)
 
     @contextmanager
     def _proxy(self, trial: Trial, transcript: Transcript) -> Iterator["Proxy | None"]:
         if not self.model:
             yield None
             return
-        from .proxy import Proxy
+        from ..gateway.proxy import Proxy
 
-        proxy = Proxy(trial, self.model, transcript)
+        proxy = Proxy(Model.parse_for_proxy(self.model), trial.account, transcript)
         try:
             trial.serve(PORT, proxy.handle)
             yield proxy
@@ -132,9 +162,12 @@ class Program:
         path = [f"{PACKAGES}/bin", f"{PACKAGES}/site/bin"] if self.pypi or self.conda else []
         variables["PATH"] = ":".join([*path, *(npm.PATH if self.npm else []), ENVIRONMENT["PATH"]])
         if self.model:
-            provider, variables["ARCHEVAL_MODEL"] = provider_of(self.model)
+            model = Model.parse_for_proxy(self.model)
+            provider = model.provider
+            assert provider
+            variables["ARCHEVAL_MODEL"] = model.name
             variables[provider.key_variables[0]] = PLACEHOLDER
-            variables[provider.url_variables[0]] = PROXY + provider.prefix.removesuffix(provider.version)
+            variables[provider.url_variables[0]] = provider.base_url(PROXY)
         return variables | dict(self.env)
 
     def _packages(self) -> Packages:

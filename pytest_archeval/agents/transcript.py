@@ -39,7 +39,8 @@ class Transcript:
     def answer(self, results: Iterable[tuple[str, str]]) -> None:
         with self._lock:
             for id, output in results if self._open else ():
-                if found := next((entry for entry in self._open if entry[0].id == id), None):
+                found = next((entry for entry in self._open if entry[0].id == id), None)
+                if found:
                     self._open.remove(found)
                     self._trial.report(_event(*found, output[:MAX_TEXT]))
 
@@ -67,9 +68,7 @@ class CommandLog:
 
 
 def _event(call: Call, asked: float, output: str) -> Command | Read | Action:
-    arguments: Any = None
-    with suppress(ValueError, RecursionError):
-        arguments = json.loads(call.arguments or "{}")
+    arguments = call.parsed()
     match arguments:
         case {"command": str(command)} | {"cmd": str(command)} if re.search("bash|shell|command", call.name.lower()):
             code, seconds = _EXIT_CODE.search(output), round(time.monotonic() - asked, 4)

@@ -1,11 +1,15 @@
 """The vendors' own command-line agents. The sandbox confines them, so their own sandboxes and questions are off."""
 
 import json
+import re
 import shlex
 
 from ..gateway.apis import Call
-from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI
+from ..gateway.apis.gemini import thinking_configuration
+from ..gateway.model import Model
+from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
 from ..sandbox.environments import MACHINE
+from ..schema.errors import BadInput
 from .npm import NPM_MOUNT
 from .program import HOME, PROXY, Program
 from .transcript import CommandLog, Transcript
@@ -17,10 +21,20 @@ _PATIENCE = 86_400
 _MEMORY_MB = 2048
 
 
-def codex(name: str | None) -> Program:
-    model = OPENAI.model(name)
+def _parse(provider: Provider, text: str | None) -> tuple[Model, str]:
+    """The model with its effort, which is the program's to set, and the rest of the text, which is the proxy's."""
+    spelt = provider.model(text)
+    model = Model.parse(spelt, ("effort", "header", "body"))
+    model.check_abilities()
+    return model, re.sub(r",\s*effort=[^,]*", "", spelt)
+
+
+def codex(text: str | None) -> Program:
+    """`text` is what follows the agent's colon, here and for the others."""
+    model, proxied = _parse(OPENAI, text)
+    effort = f'model_reasoning_effort = "{model.effort}"\n' if model.effort else ""
     configuration = f"""\
-model_provider = "proxy"
+{effort}model_provider = "proxy"
 web_search = "disabled"
 allow_login_shell = false
 check_for_update_on_startup = false
@@ -43,7 +57,7 @@ tool_timeout_sec = {_PATIENCE}
     return Program(
         "codex exec --json --skip-git-repo-check --ephemeral --dangerously-bypass-approvals-and-sandbox"
         ' --model "$ARCHEVAL_MODEL" -',
-        model,
+        proxied,
         npm=[f"@openai/codex@{CODEX}"],
         # Codex makes its helper commands only in a home that is outside the temporary directory.
         env={"TMPDIR": f"{HOME}/tmp"},
@@ -52,6 +66,7 @@ tool_timeout_sec = {_PATIENCE}
         version=CODEX,
         command_log=CommandLog(("exec_command", "write_stdin"), _tell_codex_commands),
         built_in=True,
+        effort=model.effort or "default",
     )
 
 
@@ -65,24 +80,28 @@ def _tell_codex_commands(transcript: Transcript, line: object) -> None:
                 transcript.answer([(id, f"Exit code {item.get('exit_code')}\n{item.get('aggregated_output')}")])
 
 
-def claude_code(name: str | None) -> Program:
-    model = ANTHROPIC.model(name)
+def claude_code(text: str | None) -> Program:
+    model, proxied = _parse(ANTHROPIC, text)
+    if model.effort in ("none", "minimal"):
+        raise BadInput(f"Claude Code has no effort `{model.effort}`: its lowest is `low`")
+    effort = f" --effort {model.effort}" if model.effort else ""
     tools = "Bash,Read,Write,Edit,Glob,Grep"
     # The package's install script would link this file.
     binary = (
         f"{NPM_MOUNT}/node_modules/@anthropic-ai/claude-code-linux-{'x64' if MACHINE == 'x86_64' else 'arm64'}/claude"
     )
     helpers = (f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("HAIKU", "SONNET", "OPUS"))
+    timeouts = ("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS")
     return Program(
         f'{binary} -p --model "$ARCHEVAL_MODEL" --output-format stream-json --verbose --no-session-persistence'
-        f" --permission-mode dontAsk --strict-mcp-config --mcp-config ~/mcp.json --tools {tools}",
-        model,
+        f" --permission-mode dontAsk --strict-mcp-config --mcp-config ~/mcp.json --tools {tools}{effort}",
+        proxied,
         npm=[f"@anthropic-ai/claude-code@{CLAUDE_CODE}"],
         env={
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "API_TIMEOUT_MS": str(1000 * _PATIENCE),
+            **dict.fromkeys(timeouts, str(1000 * _PATIENCE)),
             "MCP_TIMEOUT": "300000",
-            **dict.fromkeys(helpers, model.partition("/")[2]),
+            **dict.fromkeys(helpers, model.name),
         },
         home={
             "mcp.json": json.dumps({"mcpServers": {"connector": _MCP}}),
@@ -91,16 +110,22 @@ def claude_code(name: str | None) -> Program:
         memory_mb=_MEMORY_MB,
         version=CLAUDE_CODE,
         built_in=True,
+        effort=model.effort or "default",
     )
 
 
-def gemini_cli(name: str | None) -> Program:
-    model = GEMINI.model(name)
-    chosen = {"model": model.partition("/")[2]}
+def gemini_cli(text: str | None) -> Program:
+    model, proxied = _parse(GEMINI, text)
     # Its helpers and sub-agents would call other models.
     scopes = ("core", "codebase_investigator", "cli_help", "generalist")
+    overrides: list[object] = [
+        {"match": {"overrideScope": scope}, "modelConfig": {"model": model.name}} for scope in scopes
+    ]
+    if model.effort:
+        thinking = {"generateContentConfig": {"thinkingConfig": thinking_configuration(model)}}
+        overrides.append({"match": {"model": model.name}, "modelConfig": thinking})
     settings = {
-        "modelConfigs": {"customOverrides": [{"match": {"overrideScope": s}, "modelConfig": chosen} for s in scopes]},
+        "modelConfigs": {"customOverrides": overrides},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
         "privacy": {"usageStatisticsEnabled": False},
         "general": {"enableAutoUpdate": False},
@@ -109,11 +134,12 @@ def gemini_cli(name: str | None) -> Program:
     }
     return Program(
         'gemini --model "$ARCHEVAL_MODEL" --output-format stream-json --approval-mode yolo --skip-trust',
-        model,
+        proxied,
         npm=[f"@google/gemini-cli@{GEMINI_CLI}"],
-        env={"GEMINI_CLI_NO_RELAUNCH": "true"},
+        env={"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_API_HEADERS_TIMEOUT_MS": str(1000 * _PATIENCE)},
         home={".gemini/settings.json": json.dumps(settings)},
         memory_mb=_MEMORY_MB,
         version=GEMINI_CLI,
         built_in=True,
+        effort=model.effort or "default",
     )

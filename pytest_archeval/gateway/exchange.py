@@ -1,4 +1,4 @@
-"""The model proxy's HTTP, towards the sandbox."""
+"""The model proxy's HTTP, towards its client."""
 
 import io
 import json
@@ -7,29 +7,34 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from ..sandbox.ports import Connection
 from ..schema.errors import Refused
 
 MAX_REQUEST = 32 << 20
 
 
 class Exchange(BaseHTTPRequestHandler):
-    """HTTP with one client inside the sandbox. Making one serves the connection to its end."""
+    """HTTP with one client. Making one serves the connection to its end."""
 
     protocol_version = "HTTP/1.1"
 
-    def __init__(self, connection: Connection, respond: Callable[["Exchange"], None]) -> None:
+    def __init__(self, connection: io.RawIOBase, respond: Callable[["Exchange"], None]) -> None:
         self.rfile = io.BufferedReader(connection, 1 << 20)
-        self.wfile = connection  # type: ignore[assignment]
+        self.wfile = io.BufferedWriter(connection)
         self._respond = respond
-        self._begun = False
+        self.begun = False
+        """Whether the client has been sent a part of the reply to its latest request."""
         self.handle()
 
     def do_POST(self) -> None:
-        self._begun = False
+        self.begun = False
         self._respond(self)
 
     do_GET = do_HEAD = do_PUT = do_PATCH = do_DELETE = do_CONNECT = do_POST
+
+    def handle_expect_100(self) -> bool:
+        super().handle_expect_100()
+        self.wfile.flush()
+        return True
 
     def header(self, name: str) -> str:
         value = ",".join(self.headers.get_all(name, []))
@@ -40,19 +45,20 @@ class Exchange(BaseHTTPRequestHandler):
         if not (length.isdecimal() and len(length) < 10 and int(length) <= MAX_REQUEST):
             raise Refused(f"a request needs a Content-Length of at most {MAX_REQUEST >> 20} MB")
         with suppress(ValueError, RecursionError):
-            if isinstance(request := json.loads(self.rfile.read(int(length))), dict):
+            request = json.loads(self.rfile.read(int(length)))
+            if isinstance(request, dict):
                 return request
         raise Refused("the request is not a JSON object")
 
     def refuse(self, status: int, reason: str) -> None:
         self.close_connection = True
-        if not self._begun:
+        if not self.begun:
             error = {"type": "invalid_request_error", "code": status, "message": f"archeval's model proxy: {reason}"}
             self.begin(status, "application/json")
             self.send(json.dumps({"type": "error", "error": error}).encode(), last=True)
 
     def begin(self, status: int, kind: str) -> None:
-        self._begun = True
+        self.begun = True
         self.send_response_only(status)
         self.send_header("content-type", kind)
         self.send_header("transfer-encoding", "chunked")
@@ -65,6 +71,7 @@ class Exchange(BaseHTTPRequestHandler):
         chunk = b"%x\r\n%s\r\n" % (len(data), data) if data else b""
         with suppress(OSError):
             self.wfile.write(chunk + b"0\r\n\r\n" * last)
+            self.wfile.flush()
 
     def log_message(self, *_: Any) -> None:
         pass

@@ -1,14 +1,12 @@
-"""The cost of a call by litellm's price list, which is read as a file because litellm takes seconds to import."""
+"""The cost of a call, by litellm's price list."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 from ..sandbox.cache import log
-from ..schema.events import Usage
+from ..schema.events import Message, Usage
+from .litellm_library import model_facts
 
 _TIER = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 
@@ -24,37 +22,53 @@ class Tokens:
     """Among the written ones."""
 
 
+def is_priced(model: str) -> bool:
+    """Whether a limit on cost can be kept for PROVIDER/MODEL."""
+    return bool(model_facts(model).get("input_cost_per_token"))
+
+
 def bill(model: str, tokens: Tokens, steps: int = 1) -> Usage:
-    """`model` is PROVIDER/MODEL. A long prompt pays its tier's prices for all tokens."""
-    cost = None
-    if prices := _prices(model):
-        tiers = [(1000 * int(tier[2]), tier[1]) for name in prices if (tier := _TIER.fullmatch(name))]
-        suffix = max((tier for tier in tiers if tokens.input > tier[0]), default=(0, ""))[1]
-        counts = {
-            "input_cost_per_token": tokens.input - tokens.cached - tokens.written,
-            "output_cost_per_token": tokens.output,
-            "cache_read_input_token_cost": tokens.cached,
-            "cache_creation_input_token_cost": tokens.written - tokens.written_for_an_hour,
-            "cache_creation_input_token_cost_above_1hr": tokens.written_for_an_hour,
-        }
-        plain = prices["input_cost_per_token" + suffix]
-        cost = sum(count * prices.get(name + suffix, prices.get(name, plain)) for name, count in counts.items())
-    else:
-        warn_unpriced(model)
+    cost = _cost(model_facts(model), tokens) if is_priced(model) else None
     return Usage(
         steps=steps, input_tokens=tokens.input, cached_tokens=tokens.cached, output_tokens=tokens.output, cost=cost
     )
 
 
-@cache
+def with_price(message: Message) -> Message:
+    """A message that an agent reports, with the cost that its model and its tokens imply unless it states one."""
+    usage = message.usage
+    if not usage or usage.cost is not None:
+        return message
+    if not usage.tokens:
+        if usage.steps:
+            warn_once("a call of a model was reported without its tokens: only the limits on steps and time hold")
+        return message
+    if not is_priced(message.model):
+        warn_unpriced(message.model)
+    tokens = Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens)
+    return message.model_copy(update={"usage": bill(message.model, tokens, usage.steps)})
+
+
 def warn_unpriced(model: str) -> None:
-    log.warning("the price of %s is unknown: only the limits on steps, tokens and time hold", model)
+    name = model or "a model that is reported without its name"
+    warn_once(f"the price of {name} is unknown: only the limits on steps, tokens and time hold")
 
 
 @cache
-def _prices(model: str) -> dict[str, float] | None:
-    package = find_spec("litellm")
-    assert package and package.origin
-    table = json.loads(Path(package.origin).with_name("model_prices_and_context_window_backup.json").read_bytes())
-    entry: dict[str, float] = table.get(model) or table.get(model.partition("/")[2], {})
-    return entry if entry.get("input_cost_per_token") else None
+def warn_once(text: str) -> None:
+    log.warning("%s", text)
+
+
+def _cost(prices: dict[str, float], tokens: Tokens) -> float:
+    """A long prompt pays its tier's prices for all tokens."""
+    tiers = [(1000 * int(tier[2]), tier[1]) for tier in map(_TIER.fullmatch, prices) if tier]
+    _, suffix = max((tier for tier in tiers if tokens.input > tier[0]), default=(0, ""))
+    counts = {
+        "input_cost_per_token": tokens.input - tokens.cached - tokens.written,
+        "output_cost_per_token": tokens.output,
+        "cache_read_input_token_cost": tokens.cached,
+        "cache_creation_input_token_cost": tokens.written - tokens.written_for_an_hour,
+        "cache_creation_input_token_cost_above_1hr": tokens.written_for_an_hour,
+    }
+    plain = prices["input_cost_per_token" + suffix]
+    return sum(count * prices.get(name + suffix, prices.get(name, plain)) for name, count in counts.items())

@@ -19,9 +19,15 @@ class Provider:
     version: str = ""
     """What the provider's own clients append to the base URL."""
 
-    def model(self, name: str | None) -> str:
-        """litellm's name for one of its models."""
-        return f"{self.name}/{(name or self.default_model).removeprefix(f'{self.name}/')}"
+    def model(self, text: str | None) -> str:
+        """PROVIDER/MODEL with its options, from the text after an agent's colon, which may leave the model out."""
+        text = (text or "").removeprefix(f"{self.name}/")
+        first, _, _ = text.partition(",")
+        if "=" in first:
+            text = f"{self.default_model},{text}"
+        elif not first:
+            text = self.default_model + text
+        return f"{self.name}/{text}"
 
     @property
     def key(self) -> str:
@@ -45,10 +51,14 @@ class Provider:
         """The path with which its endpoints begin."""
         return urlsplit(self.default_url).path + self.version
 
-    def check(self) -> None:
-        """Raises BadInput unless calls can be made."""
-        require_extra()
-        _ = self.key, self.url
+    @property
+    def is_redirected(self) -> bool:
+        """Whether calls go to a server of the user's choice, whose rules we do not know."""
+        return urlsplit(self.url).hostname != urlsplit(self.default_url).hostname
+
+    def base_url(self, origin: str) -> str:
+        """What its own clients take as their base URL, for a server at `origin`."""
+        return origin + urlsplit(self.default_url).path
 
 
 OPENAI = Provider(
@@ -71,14 +81,6 @@ GEMINI = Provider(
     "/v1beta",
 )
 PROVIDERS = {provider.name: provider for provider in (OPENAI, ANTHROPIC, GEMINI)}
-
-
-def provider_of(model: str) -> tuple[Provider, str]:
-    """Split PROVIDER/MODEL for the model proxy."""
-    prefix, _, name = model.partition("/")
-    if prefix not in PROVIDERS or not name:
-        raise BadInput(f"write the model `{model}` as PROVIDER/MODEL, with one of {', '.join(PROVIDERS)}")
-    return PROVIDERS[prefix], name
 
 
 def require_extra() -> None:

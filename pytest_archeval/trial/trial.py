@@ -2,18 +2,22 @@
 
 import copy
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ..gateway.model import Model
+from ..gateway.prices import with_price
 from ..sandbox.client import Done, File
 from ..sandbox.ports import Connection, serve
 from ..schema.card import Card
-from ..schema.errors import TrialOver
-from ..schema.events import Action, Command, Message, Read, Usage
+from ..schema.errors import ProviderError, TrialOver
+from ..schema.events import Action, Command, Message, Read
 from ..schema.result import Result, TrialKey
 from ..schema.verdict import Verdict
+from .account import ModelAccount
 from .connector import Connector
 from .meter import ToolRun
 from .monitor import Monitor
@@ -23,7 +27,10 @@ from .workspace import Workspace
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
 
+    from ..gateway.endpoint import ModelEndpoint
+
 COMMAND_SECONDS = 600
+FAILING_SECONDS = 600
 MAX_READ = 64 << 20
 
 
@@ -51,6 +58,9 @@ class Trial:
         self.result: Result | None = None
         """Set once the trial has been scored."""
         self._workspace, self._connector, self._monitor, self._state = workspace, connector, monitor, state
+        self.account = ModelAccount(state, self._record)
+        """What the gateway charges."""
+        self._failing_seconds = 0.0
 
     @property
     def over(self) -> bool:
@@ -64,7 +74,16 @@ class Trial:
     @property
     def steps_left(self) -> int:
         """Calls of a model."""
-        return max(0, self._state.budget.steps - (self._state.usage or Usage(steps=0)).steps)
+        return self._state.steps_left
+
+    @property
+    def told_over(self) -> bool:
+        """Whether a submission, a tool or a call of the model has been refused because the trial is over."""
+        return self._state.told_over
+
+    def budget_note(self) -> str:
+        """A sentence for the model on what is left, which urges it to submit once a limit is near."""
+        return self.account.warning or self.account.summary
 
     def run(
         self,
@@ -136,18 +155,52 @@ class Trial:
         """Call before each call of a model. Raises TrialOver if the trial is over, or its budget is spent."""
         self._state.require_budget()
 
+    def model_endpoint(self, model: str) -> "ModelEndpoint":
+        """A `base_url` and an `api_key` for a client on the host, whose calls are limited, retried and recorded."""
+        with self._connector.guarded():
+            chosen = Model.parse_for_proxy(model)
+            chosen.check()
+        from ..gateway.endpoint import ModelEndpoint  # It needs the `models` extra.
+
+        self._state.require_open()
+        endpoint = ModelEndpoint(chosen, self.account)
+        self._state.cleanups.callback(self._close_endpoint, endpoint)
+        return endpoint
+
+    def _close_endpoint(self, endpoint: "ModelEndpoint") -> None:
+        """A client turns a failure into an exception of its own, which must not count against the agent."""
+        endpoint.close()
+        self._state.calls_refused |= endpoint.proxy.turned_away
+        if endpoint.proxy.failure and not (self.over and self.seconds_left):
+            self._state.fail(endpoint.proxy.failure)
+
     @contextmanager
-    def model_call(self) -> Iterator[None]:
-        """Around one call of a model: `require_budget`, and a call that raises costs the agent no time."""
-        self.require_budget()
-        self._state.note_work()
-        with self._state.clock_stopped(only_if_it_fails=True):
-            yield
+    def model_call(self, timeout: float | None = None) -> Iterator[None]:
+        """Around one call by a client of your own: `require_budget`, and a call that raises costs the agent no time.
+
+        The trial is an error if the call outlasts `timeout`, which is the trial's whole time unless it is given.
+        """
+        if self._failing_seconds > max(self.seconds, FAILING_SECONDS):
+            self._state.fail(ProviderError(f"the calls of the model have failed for {self._failing_seconds:.0f} s"))
+        start = time.monotonic()
+        try:
+            with self._state.model_call(timeout or self.seconds):
+                yield
+        except Exception:
+            # These seconds are free, so a client that tries for ever would meet no other limit.
+            self._failing_seconds += time.monotonic() - start
+            raise
+        self._failing_seconds = 0
+        self._state.count_call()
 
     def report(self, event: Message | Command | Read | Action) -> None:
         """Record what the model said, and charge its usage to the budget; or what a program did inside the sandbox."""
-        if isinstance(event, Message) and event.usage:
-            self._state.charge(event.usage)
+        if isinstance(event, Message):
+            self.account.record(with_price(event))
+        else:
+            self._record(event)
+
+    def _record(self, event: Message | Command | Read | Action) -> None:
         with self._connector.guarded():
             self._monitor.record(event)
             if isinstance(event, Command | Action):

@@ -1,10 +1,11 @@
-"""What the model proxy knows of each provider's API: what a request may hold, and how to read a reply."""
+"""What we know of each provider's API: what a request may hold, how to write one, and how to read a reply."""
 
 from .anthropic import Messages
-from .base import Answer, Api, Call
+from .base import Answer, Api, Call, Question
 from .gemini import GenerateContent
 from .openai import ChatCompletions, Responses
 
-__all__ = ["APIS", "Answer", "Api", "Call"]
+__all__ = ["APIS", "CHAT", "RESPONSES", "Answer", "Api", "Call", "Question"]
 
-APIS: list[Api] = [ChatCompletions(), Responses(), Messages(), GenerateContent()]
+CHAT, RESPONSES = ChatCompletions(), Responses()
+APIS: list[Api] = [CHAT, RESPONSES, Messages(), GenerateContent()]
