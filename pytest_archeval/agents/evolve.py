@@ -43,10 +43,6 @@ class Evolve(ModelAgent):
             _improve(_Session(client, system, trial), trial)
 
 
-def evolve(model: str, trial: Trial) -> None:
-    Evolve(model)(trial)
-
-
 def _improve(session: "_Session", trial: Trial) -> None:
     best: tuple[Verdict, dict[str, str]] | None = None
     iteration = 0

@@ -14,7 +14,7 @@ from ..reporters.publish import publish
 from ..sandbox.cache import log
 from ..schema.challenge import Challenge
 from ..schema.documents import suggest
-from ..schema.errors import BadInput, Fault, RunStopped, TrialOver
+from ..schema.errors import BadInput, Fault, RunStopped
 from ..schema.result import AgentIdentity, TrialKey
 from ..schema.setting import Setting
 from ..trial.trial import Agent, Trial
@@ -101,7 +101,7 @@ class Engine:
             except BaseException as error:
                 runner.store_unscored(key, loaded, error)
                 raise
-        if raised and not isinstance(raised, TrialOver):
+        if raised and not orchestrator.state.is_normal_stop(raised):
             raise raised
 
     def evaluate(

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from ..schema.errors import Fault, TrialOver
+from ..schema.errors import Fault
 from ..schema.events import Ended, Prompt
 from ..schema.result import AgentIdentity, Budget, Result, TrialKey
 from ..store.atif import save_trajectory
@@ -103,13 +103,13 @@ class Orchestrator:
         match raised:
             case Fault():
                 self.state.fail(raised)
-            case None | TrialOver():
+            case _ if self.state.is_normal_stop(raised):
                 self.state.end(self.state.ending or "the agent finished")
             case Exception() | SystemExit():
                 # Redacted before it is cut, so that no part of a key is left.
                 self.state.end(f"the agent raised {type(raised).__name__}: {Redactor().text(str(raised)):.200}")
                 return "".join(traceback.format_exception(raised))
-            case _:
+            case BaseException():
                 raise raised
         return None
 

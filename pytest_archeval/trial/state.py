@@ -142,6 +142,10 @@ class TrialState:
             self._run.stop(str(fault))
         self.end("a fault that is not the agent's")
 
+    def is_normal_stop(self, raised: BaseException | None) -> bool:
+        """Whether an agent that raised this has only obeyed the end of its trial."""
+        return raised is None or isinstance(raised, Exception if self.calls_refused else TrialOver)
+
     def require_open(self) -> None:
         ending = self.ending
         if ending:

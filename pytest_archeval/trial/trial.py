@@ -110,12 +110,16 @@ class Trial:
 
     def read(self, path: str) -> str:
         """The text of a file. Raises OSError, as FileNotFoundError if there is none."""
+        return self.read_bytes(path).decode(errors="replace")
+
+    def read_bytes(self, path: str) -> bytes:
         with self._acting():
             snapshot = self._workspace.sandbox.read([str(path)], file_limit=MAX_READ)
             self._monitor.record(Read(path=str(path)))
-        if problem := snapshot.problems.get(str(path)):
+        problem = snapshot.problems.get(str(path))
+        if problem:
             raise (FileNotFoundError if problem.startswith("is missing") else OSError)(f"{path} {problem}")
-        return snapshot.files[str(path)].data.decode(errors="replace")
+        return snapshot.files[str(path)].data
 
     def write(self, path: str, content: str | bytes) -> None:
         """Replace a file, making its directory if need be. Raises OSError."""
