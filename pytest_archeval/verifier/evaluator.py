@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..sandbox.backend import ENVIRONMENT, Spec
+from ..sandbox.cache import repair
 from ..sandbox.client import Done, File, Sandbox
 from ..sandbox.trees import cached_copy, list_files, without
 from ..schema.card import Card, Tool
@@ -20,6 +21,8 @@ from .programs import guarded_programs, mentions_untrusted
 from .scoring import check_gates, check_measured, check_static, combine, simulating
 from .simulator import Simulator
 from .stages import call_stage, run_queued
+
+MAX_REPAIRS = 3
 
 
 class Evaluator:
@@ -35,11 +38,26 @@ class Evaluator:
         self._lock = threading.Lock()
         self._users = 0
         self._closed = False
+        self._cache_version: object = ()
         self._ready: list[Sandbox] = []
         self._open: set[Sandbox] = set()
 
     def measure(self, design: Design, workloads: Sequence[str], exempt: bool) -> Evaluation:
         """The metrics of a canonical design on workloads, given by their paths in the challenge. Raises Invalid."""
+        # What was measured while the cache was damaged is measured again.
+        for _ in range(MAX_REPAIRS):
+            version = self._repair()
+            try:
+                measured = self._measure(design, workloads, exempt)
+            except (Invalid, Fault, OSError):
+                if self._closed or self._repair(thorough=True) == version:
+                    raise
+            else:
+                if self._repair() == version:
+                    return measured
+        raise Fault("the cache keeps losing files: set ARCHEVAL_CACHE to another directory")
+
+    def _measure(self, design: Design, workloads: Sequence[str], exempt: bool) -> Evaluation:
         card, stages = self._card, self._manifest.stages
         constraints = [] if exempt else card.constraints
         job = {
@@ -99,6 +117,7 @@ class Evaluator:
 
     def run_tool(self, tool: Tool, files: Mapping[str, bytes]) -> Done:
         """Run a metered tool on an agent's files, beside the challenge without its hidden inputs."""
+        self._repair()
         public = cached_copy("challenge", without(list_files(self._challenge_tree), "workloads", "holdout"))
         card = self._card.model_dump_json(include={"deliverables", "parameters"})
         env = {"PYTHONPATH": f"{ENVIRONMENT['PYTHONPATH']}:/", "ARCHEVAL_CARD": card}
@@ -141,6 +160,16 @@ class Evaluator:
         with self._lock:
             self._closed = True
         self._discard_all()
+
+    def _repair(self, thorough: bool = False) -> object:
+        """Returns what changes whenever any process has rebuilt one of our trees."""
+        version = repair([*self._simulator.complete.values(), self._challenge_tree], thorough)
+        if version != self._cache_version:
+            self._cache_version = version
+            # These may have loaded a damaged file.
+            while sandbox := self._take_ready():
+                self._discard(sandbox)
+        return version
 
     @cached_property
     def _programs(self) -> list[str]:
