@@ -106,9 +106,17 @@ def test_an_honest_model_ranks_the_probes_and_is_compared_with_the_baseline(proj
 )
 def test_a_model_that_knows_only_its_own_candidates_fails_on_the_probes(project, model, tau):
     project.challenge(files=PROBES)
-    found = deliver(project, model).result["modeling"]
-    assert (found["tau"], found["probe_tau"]) == (tau, None)
+    run = deliver(project, model)
+    found = run.result["modeling"]
+    assert (found["tau"], found["probe_tau"], run.group["modeling"]["pass_rate"]) == (tau, None, 0)
     assert found["probe_reason"]
+
+
+def test_a_table_of_its_own_candidates_does_not_save_a_model_that_ranks_the_probes_badly(project):
+    project.challenge(files=PROBES)
+    run = deliver(project, f"print({KNOWN}.get(width, width))")
+    found = run.result["modeling"]
+    assert (found["tau"], found["probe_tau"], run.group["modeling"]["pass_rate"]) == (1, -1, 0)
 
 
 def test_nothing_but_the_design_tells_the_models_runs_apart(project):
