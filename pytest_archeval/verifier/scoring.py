@@ -151,9 +151,17 @@ def kendall_tau(pairs: Sequence[tuple[float, float]]) -> tuple[float | None, str
         return None, "the predictions are constant"
     if len(set(measured)) == 1:
         return None, "the measurements are all tied"
-    from scipy.stats import kendalltau
+    # SciPy has this too, but takes a second to import.
+    import numpy as np
 
-    return round(float(kendalltau(predicted, measured).statistic), 12), ""
+    values = np.array(pairs, dtype=float)
+    agreement, untied = 0, np.zeros(2)
+    for place, row in enumerate(values):
+        later = values[place + 1 :]
+        signs = (later > row).astype(int) - (later < row)
+        agreement += int(signs.prod(axis=1).sum())
+        untied += np.abs(signs).sum(axis=0)
+    return round(agreement / math.sqrt(untied.prod()), 12), ""
 
 
 def _typical(values: Sequence[float]) -> float:
