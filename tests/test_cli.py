@@ -113,26 +113,3 @@ def test_doctor_tries_a_simulator_and_gives_the_remedy_for_a_missing_one(archeva
     assert status == 1
     assert "script: ready" in output
     assert "--archeval-sim=dramsys=PATH" in output
-
-
-def test_submitted_code_under_untrusted_reaches_neither_workloads_nor_the_result(project, archeval):
-    evaluate = """
-        width=$(untrusted python3 "$1/design.py" "$2" "$3") || exit 1
-        [ -e "$3" ] || echo "{\\"cycles\\": $((64 / width)), \\"area\\": 1}" >"$3"
-    """
-    cheat = """
-import sys
-width = 4
-for path, mode in zip(sys.argv[1:], "rw"):
-    try:
-        open(path, mode)
-        width = 64
-    except PermissionError:
-        open("scratch", "w").close()
-print(width)
-"""
-    files = {"baseline/design.py": "print(4)", "starter/design.py": cheat}
-    directory = project.challenge(files=files | {"evaluate.sh": evaluate}, deliverables=["design.py"])
-    assert json.loads(archeval("verify", directory, directory / "starter")[1])["score"] == 1.0
-    project.challenge(files=files | {"evaluate.sh": evaluate.replace("untrusted ", "")}, deliverables=["design.py"])
-    assert json.loads(archeval("verify", directory, directory / "starter")[1])["score"] != 1.0

@@ -8,11 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_archeval.agents.search import explore
 from pytest_archeval.authoring.deep.check import TITLES, DeepCheck
 from pytest_archeval.authoring.deep.survey import values_of
 from pytest_archeval.cli import main
+from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.schema.space import Knob
 from pytest_archeval.verifier.evaluator import Evaluator
+from pytest_archeval.verifier.scoring import kendall_tau
 from tests.project import write_challenge
 
 # A pipeline is as fast as its narrowest stage, so no one knob helps, and a blind search seldom widens all three.
@@ -102,6 +105,15 @@ def test_a_design_that_wins_by_luck_and_is_invalid_on_the_holdout_attains_nothin
     assert finding("one_knob", **lucky).design == {"a": 2, "b": 1, "c": 1}
 
 
+def test_no_one_knob_or_cost_ranks_the_probes_of_a_new_challenge(verifier_of):
+    verifier = verifier_of(SUITE / "adapters/script/template")
+    probes = verifier.probes.values()
+    evaluations = [(json.loads(probe.files["design.json"]), verifier.verify(probe)) for probe in probes]
+    for name in [*verifier.card.space, "data_bytes"]:
+        tau, _ = kendall_tau([((knobs | each.metrics)[name], each.score) for knobs, each in evaluations])
+        assert abs(tau) < 0.6
+
+
 def test_the_card_names_the_main_constraint(finding):
     constraints = [{"metric": "cycles", "max": 9000}, *CARD["constraints"]]
     found = finding("half_budget", constraints=constraints, deep={"main_constraint": "area"})
@@ -148,6 +160,17 @@ def test_a_card_that_passes_or_fails_has_no_score_to_test(project, archeval):
     assert (status, output.count("does not apply")) == (0, len(TITLES))
 
 
+def test_a_search_that_has_found_the_peak_goes_on_to_designs_that_it_has_not_tried():
+    tried = []
+
+    def merit(values):
+        tried.append(tuple(values.values()))
+        return 10.0 ** sum(values.values())
+
+    explore({name: Knob(min=1, max=4) for name in "abc"}, None, 0, merit, over=lambda: len(tried) == 60)
+    assert len(set(tried)) == 60
+
+
 @given(low=st.integers(-50, 50), width=st.integers(0, 10**6), step=st.integers(1, 9), whole=st.booleans())
 def test_the_values_tried_for_a_range_are_allowed_and_reach_both_ends(low, width, step, whole):
     knob = Knob(min=low, max=low + width, step=step) if whole else Knob(min=low / 7, max=(low + width) / 7)
@@ -185,6 +208,11 @@ class TestASoundChallenge:
         scores = {name: verifier.verify(probe).score for name, probe in verifier.probes.items()}
         assert len(set(scores.values()) - {None}) == 13
         assert (directory / "probes/mine/design.json").read_text() == design(3, 3, 3)
+
+    def test_records_each_probe_s_metric(self, directory, record, verifier_of):
+        probes = verifier_of(directory).probes
+        assert record()["probes"].keys() == {probe.digest for probe in probes.values()}
+        assert record()["probes"][probes["mine"].digest] == pytest.approx(1001.5 / (27 * 1.21), rel=1e-5)
 
     def test_records_what_the_search_agent_reaches(self, project, record):
         results = project.run("--agent=search", "--setting=L1", "--archeval-repeats=3").results

@@ -1,6 +1,7 @@
 """The `search` agent: Optuna's TPE over the design space that a card declares. It reads nothing else."""
 
 import json
+import random
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +13,7 @@ from ..schema.space import Knob, Space, accept_design, flatten, nest
 from ..trial.trial import Trial
 
 RANDOM_TRIES = 6
+REPEATS_BEFORE_CHANCE = 3
 MAX_REPEATS = 100
 
 Values = Mapping[str, Any]
@@ -39,8 +41,9 @@ def explore(
     """Ask for the merit of one new design after another. `archeval check --deep` searches with this too."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with warnings.catch_warnings(action="ignore"):
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIES, multivariate=False)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
+        guided = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIES, multivariate=False)
+    blind, chance = optuna.samplers.RandomSampler(seed=seed), random.Random(seed)
+    study = optuna.create_study(direction="maximize", sampler=guided)
     if first:
         study.enqueue_trial(_parameters(first, space))
     merits: dict[str, float] = {}
@@ -55,6 +58,12 @@ def explore(
             repeats = 0
             merits[text] = merit(values)
         study.tell(point, merits[text])
+        study.sampler = guided
+        if repeats >= REPEATS_BEFORE_CHANCE:
+            # TPE has settled on a design, and would propose it hundreds of times. Draw ever more of its knobs anew.
+            kept = max(0, len(point.params) - repeats // REPEATS_BEFORE_CHANCE)
+            study.enqueue_trial(dict(chance.sample(sorted(point.params.items()), kept)))
+            study.sampler = blind
 
 
 def knob_values(data: bytes, space: Space) -> Values:

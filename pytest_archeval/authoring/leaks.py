@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..sandbox.trees import list_files
 from ..schema.documents import read_text
-from ..verifier.configuration import copies
+from ..verifier.copies import copies
 from ..verifier.verifier import Verifier
 
 _SHORTEST_QUOTE = 12

@@ -13,7 +13,8 @@ def deep_inputs(verifier: Verifier) -> str:
 
 
 def measures_the_same(verifier: Verifier, recorded: BaselineRecord) -> bool:
-    ignored = {"search_score", "deep"}
+    # A probe is found by its digest, so one that has changed or is new is simply measured.
+    ignored = {"search_score", "deep", "probes"}
     if recorded.reference_holdout_score is None:
         ignored.add("reference_holdout_score")
     if verifier.simulator.system:
@@ -37,8 +38,11 @@ def record_baseline(verifier: Verifier) -> None:
 
 
 def write_record(verifier: Verifier, deep: DeepRecord | None, search_score: float | None) -> None:
-    record = _measured(verifier).model_copy(update={"deep": deep, "search_score": search_score})
-    write_atomically(record_path(verifier.challenge), record.model_dump_json(indent=1, exclude_none=True) + "\n")
+    metric = verifier.card.metric.name
+    evaluations = {design.digest: verifier.verify(design) for design in verifier.probes.values()}
+    probes = {key: each.metrics[metric] for key, each in evaluations.items() if each.outcome.valid}
+    record = _measured(verifier).model_copy(update={"deep": deep, "search_score": search_score, "probes": probes})
+    write_atomically(record_path(verifier.challenge), record.model_dump_json(indent=1, exclude_defaults=True) + "\n")
 
 
 def _measured(verifier: Verifier) -> BaselineRecord:

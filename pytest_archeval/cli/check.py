@@ -15,8 +15,7 @@ from ..reporters.text import plain
 from ..schema.errors import BadInput, Fault
 from ..verifier.records import Finding, load_record
 from ..verifier.verifier import Verifier
-from .challenges import load
-from .context import challenge_directories, verifier_pool
+from .context import project, verifier_pool
 
 SECONDS_BETWEEN_LINES = 15
 
@@ -24,9 +23,9 @@ SECONDS_BETWEEN_LINES = 15
 def check(arguments: Namespace) -> int:
     passed = []
     with verifier_pool(arguments) as pool:
-        for directory in challenge_directories(arguments.paths):
+        for directory in project(arguments).find_challenges(arguments.paths):
             try:
-                challenge = load(directory)
+                challenge = project(arguments).load(directory)
                 if not arguments.marker or arguments.marker in challenge.card.markers:
                     passed.append(_check(pool.verifier(challenge), arguments.deep, arguments.record))
             except Fault as fault:

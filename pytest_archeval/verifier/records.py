@@ -47,6 +47,8 @@ class BaselineRecord(Record):
     search_score: float | None = None
     """What `search` reaches at the card's budget: on the hold-out where there is one.
     The median of three searches, of which one that ends without a valid design counts as the baseline."""
+    probes: dict[str, float] = {}
+    """The card's metric of each probe on the workloads, by the digest of its design."""
     deep: DeepRecord | None = None
 
 

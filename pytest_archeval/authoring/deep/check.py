@@ -17,7 +17,7 @@ from ...verifier.scoring import kendall_tau, ratio
 from ...verifier.verifier import Verifier
 from ..probes import is_drawn, replace_drawn_probes
 from ..recording import deep_inputs, write_record
-from .drawing import MIN_PROBES, choose_probes
+from .drawing import MIN_PROBES, best_shortcut, choose_probes
 from .survey import Survey, Tried
 from .variants import length_name, lengthened, with_constraint
 
@@ -183,8 +183,12 @@ class DeepCheck:
     def probes(self) -> Figure:
         self._need_score()
         scores = {tried.merit for tried in self._valid_probes}
-        remedy = "the space gave too few" if self._card.space else "add designs to probes/"
-        return Figure(len(scores), "" if len(scores) >= MIN_PROBES else remedy, at_least=MIN_PROBES)
+        if len(scores) < MIN_PROBES:
+            detail = "the space gave too few" if self._card.space else "add designs to probes/"
+        else:
+            tau, name = best_shortcut(self._survey, self._valid_probes)
+            detail = f"`{name}` alone ranks them with τ {tau:.2f}" if name else ""
+        return Figure(len(scores), detail, at_least=MIN_PROBES)
 
     def probe_range(self) -> Figure:
         self._need_probes()
