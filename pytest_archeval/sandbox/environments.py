@@ -20,7 +20,13 @@ from ..schema.manifest import Lock, Packages, Registry, Resolution
 from .cache import announce, cache_root, cached_tree, digest
 from .trees import cached_copy
 
-MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
+
+def machine_name(name: str) -> str:
+    """Linux's name for an architecture. macOS, Podman and Docker's images have others."""
+    return {"arm64": "aarch64", "amd64": "x86_64"}.get(name.lower(), name)
+
+
+MACHINE = machine_name(platform.machine())
 SUBDIR = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
 _MACHINES = {"linux-64": "x86_64", "linux-aarch64": "aarch64", SUBDIR: MACHINE}
 """Those for which packages are pinned, by conda's name."""

@@ -12,7 +12,7 @@ import docker
 from docker.errors import APIError, DockerException, NotFound
 
 from ...schema.errors import Fault
-from ..environments import MACHINE
+from ..environments import MACHINE, machine_name
 
 LABEL = "pytest-archeval"
 """On every image and container of ours. A container's value names the machine and the process that made it."""
@@ -36,10 +36,27 @@ class Daemon:
         with attempt("be reached (start it, or set DOCKER_HOST)"):
             self.api = docker.from_env(timeout=CONNECT_SECONDS, use_ssh_client=True).api
             info = self.api.info()
-        if (platform := f"{info['OSType']}/{info['Architecture']}") != f"linux/{MACHINE}":
-            raise Fault(f"the Docker engine runs {platform}, and this machine needs one that runs linux/{MACHINE}")
+        system, machine = info["OSType"], machine_name(info["Architecture"])
+        if (system, machine) != ("linux", MACHINE):
+            raise Fault(f"the Docker engine runs {system}/{machine}, and this machine needs linux/{MACHINE}")
         self.api.timeout = PATIENCE_SECONDS
-        self.cores: int = min(info["NCPU"], os.cpu_count() or 1)
+        self._info = info
+
+    def close(self) -> None:
+        with suppress(Fault):
+            self.sweep()
+        self.api.close()
+
+    def limits(self, memory_mb: int, processes: int) -> dict[str, int]:
+        """Those of a container's limits that this engine can set. A rootless one may have no control groups."""
+        cores = min(self._info["NCPU"], os.cpu_count() or 1)
+        by_ability = {
+            "MemoryLimit": ("mem_limit", memory_mb << 20),
+            "SwapLimit": ("memswap_limit", memory_mb << 20),
+            "PidsLimit": ("pids_limit", processes),
+            "CpuCfsQuota": ("nano_cpus", cores * 10**9),
+        }
+        return dict(limit for ability, limit in by_ability.items() if self._info.get(ability))
 
     def image_id(self, reference: str) -> str | None:
         with attempt(f"look for the image {reference}"), suppress(NotFound):

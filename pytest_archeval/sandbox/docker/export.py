@@ -9,18 +9,16 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from ...schema.errors import BadInput, Unavailable
-from ..cache import announce, cached_tree, digest
-from ..environments import MACHINE
+from ..cache import announce, cached_tree, digest, locked_property
+from ..environments import MACHINE, machine_name
 from .daemon import Daemon, attempt
 from .images import Root
 
 _MAX_LINKS = 40
-_ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(MACHINE, MACHINE)
 
 
 class ImageEntry(NamedTuple):
@@ -40,11 +38,11 @@ class Export:
             raise Unavailable(f"the Docker engine has no image {reference}: build it, or `docker pull` it")
         self.id = found
         with attempt(f"inspect {reference}"):
-            built_for = daemon.api.inspect_image(found)["Architecture"]
-        if built_for != _ARCHITECTURE:
-            raise BadInput(f"the image {reference} is for {built_for}, and this machine needs one for {_ARCHITECTURE}")
+            built_for = machine_name(daemon.api.inspect_image(found)["Architecture"])
+        if built_for != MACHINE:
+            raise BadInput(f"the image {reference} is for {built_for}, and this machine needs one for {MACHINE}")
 
-    @cached_property
+    @locked_property
     def entries(self) -> Mapping[str, ImageEntry]:
         def build(tree: Path) -> None:
             with self._archive() as archive:
@@ -72,11 +70,11 @@ class Export:
         """The regular files that can be reached below a directory: their own paths, by their paths from it."""
         found = {}
         for name in self.entries:
-            if is_below(name, directory) and name != directory and (target := self.resolve(name)):
+            if _is_below(name, directory) and name != directory and (target := self.resolve(name)):
                 relative = posixpath.relpath(f"/{name}", f"/{directory}")
                 if self.entries[target].kind == "file":
                     found[relative] = target
-                elif target != name and not any(is_below(place, target) for place in (*above, name)):
+                elif target != name and not any(_is_below(place, target) for place in (*above, name)):
                     found |= {f"{relative}/{k}": v for k, v in self.files(target, (*above, name)).items()}
         return found
 
@@ -118,7 +116,7 @@ class Export:
                 yield archive
 
 
-def is_below(name: str, directory: str) -> bool:
+def _is_below(name: str, directory: str) -> bool:
     """Whether the path is the directory or lies in it."""
     return not directory or f"{name}/".startswith(f"{directory}/")
 

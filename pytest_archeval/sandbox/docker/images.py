@@ -9,8 +9,9 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from ...schema.errors import Fault
 from ..backend import OWN_ROOT, WRITABLE
-from ..cache import announce, cache_root, digest, lock
+from ..cache import announce, cache_root, digest, lock, repair
 from .daemon import LABEL, Daemon, attempt
 
 _BASE = "/opt/base"
@@ -49,7 +50,8 @@ def _build(daemon: Daemon, root: Root, mounts: Mapping[str, Path], tag: str) -> 
         _add_layer(daemon, parent, top, partial(_pack_tree, top, mounts[top]), tag)
     else:
         with _packed(_pack_bottom) as archive:
-            daemon.api.import_image(archive, LABEL, tag, changes=[f"LABEL {LABEL}=image"])
+            # Podman ignores a tag that is given apart from the name.
+            daemon.api.import_image(archive, f"{LABEL}:{tag}", changes=[f"LABEL {LABEL}=image"])
 
 
 def _add_layer(daemon: Daemon, parent: str, title: str, pack: Pack, tag: str) -> None:
@@ -70,7 +72,11 @@ def _pack_bottom(archive: tarfile.TarFile) -> None:
 def _pack_tree(inside: str, tree: Path, archive: tarfile.TarFile) -> None:
     for directory in reversed(PurePosixPath(inside).parents[:-1]):
         archive.addfile(_entry(str(directory), tarfile.DIRTYPE))
+    # An image outlives the repair of a tree, so it must never be made of a damaged one.
+    version = repair([tree], thorough=True)
     archive.add(tree, inside, filter=_owned_by_root)
+    if repair([tree], thorough=True) != version:
+        raise Fault(f"{tree} lost files while it was copied to a Docker image")
 
 
 @contextmanager
