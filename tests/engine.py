@@ -24,6 +24,7 @@ mkdir -p /etc/docker && mount -t tmpfs none /etc/docker
 mkdir /run/images
 exec dockerd --data-root=/run/images "$@"
 """
+_PODMAN_APART = 'mount -t tmpfs none /run && exec podman "$@"'
 _TLS_ADDRESS = "tcp://127.0.0.1:2376"
 
 
@@ -88,6 +89,26 @@ class Engine:
             packed.seek(0)
             self.api.import_image(packed, name, "latest", changes=list(changes))
         return name
+
+
+@contextmanager
+def running_podman():
+    """The value of `DOCKER_HOST` for a Podman service of our own."""
+    require("podman", packages="podman")
+    with tempfile.TemporaryDirectory(prefix="podman-") as directory:
+        # Podman's default limits are above those that some machines allow.
+        settings = Path(directory, "containers.conf")
+        settings.write_text('[containers]\ndefault_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]\n')
+        host = f"unix://{directory}/socket"
+        places = [f"--{option}=/run/{option}" for option in ("root", "runroot", "tmpdir")]
+        apart = ["setpriv", "--pdeathsig=TERM", "unshare", "--mount", "sh", "-c", _PODMAN_APART, "sh"]
+        environment = {"PATH": PATH, "CONTAINERS_CONF": str(settings), "TMPDIR": directory}
+        with subprocess.Popen([*apart, *places, "system", "service", "--time=0", host], env=environment) as service:
+            try:
+                assert eventually(Path(directory, "socket").exists)
+                yield host
+            finally:
+                service.terminate()
 
 
 @contextmanager

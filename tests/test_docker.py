@@ -7,15 +7,18 @@ import sys
 import uuid
 from contextlib import closing
 
+import docker
 import pytest
 
 from pytest_archeval.sandbox import bubblewrap
 from pytest_archeval.sandbox.choice import Sandboxes
-from pytest_archeval.sandbox.docker.daemon import LABEL
+from pytest_archeval.sandbox.docker.daemon import LABEL, Daemon
+from pytest_archeval.sandbox.docker.sdk_internals import attached_connection
 from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
 from pytest_archeval.schema.setting import Setting
 from pytest_archeval.trial.workspace import Workspace
 from pytest_archeval.verifier.pool import VerifierPool
+from tests.engine import running_podman
 from tests.project import FILES
 from tests.system import eventually
 from tests.test_sandbox import bash, start
@@ -118,6 +121,33 @@ def test_a_remote_engine_works_over_tls(engine, project):
     project.pytester.run(*engine.over_tls, *command).stdout.fnmatch_lines(["*PASSED 2.000*"])
 
 
+def test_a_trial_runs_on_podman_with_nothing_that_podman_would_add(project, monkeypatch):
+    unmeasured(project)
+    with running_podman() as host:
+        monkeypatch.setenv("DOCKER_HOST", host)
+        look = "echo $container; cat /etc/hosts; touch /run/file /var/tmp/file 2>&-; ls -A /run /var/tmp | grep file"
+        run = project.play(f'assert trial.run({look!r}).output == "podman\\n"; submit(8)', "L3", DOCKER)
+    assert run.result["score"] == 2
+
+
+def test_an_engine_is_asked_only_for_the_limits_that_it_can_set(engine, monkeypatch):
+    without_control_groups = dict.fromkeys(["MemoryLimit", "SwapLimit", "CpuCfsQuota"], False)
+    info = engine.api.info() | without_control_groups
+    monkeypatch.setattr(docker.APIClient, "info", lambda self: info)
+    with closing(Daemon()) as daemon:
+        assert daemon.limits(memory_mb=100, processes=10) == {"pids_limit": 10}
+
+
+def test_the_sdk_still_has_the_private_parts_that_we_use(engine):
+    container = engine.api.create_container(engine.add_image("empty", {"file": ""}), ["/none"], stdin_open=True)
+    try:
+        connection, close = attached_connection(engine.api.attach_socket(container, {"stream": 1, "stdin": 1}))
+        assert isinstance(connection, socket.socket), "the Docker SDK has changed: see sdk_internals.py"
+        close()
+    finally:
+        engine.api.remove_container(container)
+
+
 def test_an_engine_that_stops_is_an_error_and_the_run_resumes(engine, project):
     project.challenge()
     project.agent(f"""
@@ -140,6 +170,15 @@ def test_an_engine_that_stops_is_an_error_and_the_run_resumes(engine, project):
 
 def test_auto_falls_back_to_docker(engine, project, without_bubblewrap):
     assert project.play(IN_DOCKER).result["score"] == 2
+
+
+def test_a_fallback_gives_its_cause_and_the_remedy_for_apparmor(engine, without_bubblewrap, monkeypatch, tmp_path):
+    restriction = tmp_path / "apparmor_restrict_unprivileged_userns"
+    restriction.write_text("1\n")
+    monkeypatch.setattr(bubblewrap, "_APPARMOR", restriction)
+    with closing(Sandboxes()) as sandboxes:
+        assert sandboxes.description.startswith("docker, because bubblewrap cannot")
+        assert "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0" in sandboxes.description
 
 
 def test_without_any_sandbox_nothing_runs(project, without_bubblewrap, monkeypatch):

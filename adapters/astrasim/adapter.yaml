@@ -13,6 +13,7 @@ installation:
     - extern/remote_memory_backend/analytical/**/*
     - build/astra_analytical/build/bin/AstraSim_Analytical_Congestion_Unaware
   requires: [build/astra_analytical/build/bin/AstraSim_Analytical_Congestion_Aware]
+  generated: ["**/*.pb.*", "**/*_pb2.py*"]
   remedy: Build its analytical back end, and name the top of the checkout.
   url: https://github.com/astra-sim/astra-sim
   revisions: [4f387bc]
@@ -35,5 +36,17 @@ source:
     and `Sys::initialize_sys` reads the system file, in which the verifier sets `collective-optimization` to
     `baseline`. `directions` is the option `--num-queues-per-dim`, and `active-chunks-per-dimension` counts both.
     The host's compilers are in `/usr`.
+  example: |
+    cd simulator
+    python3 -c 'from examples.workload.microbenchmarks.generator_scripts.all_reduce import *; generate_all_reduce(8, 2)'
+    cat > system.json <<'EOF'
+    {"all-reduce-implementation": ["ring"], "all-gather-implementation": ["ring"], "all-to-all-implementation": ["ring"],
+     "reduce-scatter-implementation": ["ring"], "preferred-dataset-splits": 1, "local-mem-bw": 50,
+     "scheduling-policy": "LIFO", "collective-optimization": "baseline"}
+    EOF
+    build/astra_analytical/build/bin/AstraSim_Analytical_Congestion_Aware --system-configuration=system.json \
+      --workload-configuration=all_reduce/8npus_2MB/all_reduce \
+      --network-configuration=examples/network/analytical/Ring_8npus.yml \
+      --remote-memory-configuration=examples/remote_memory/analytical/no_memory_expansion.json
   runs: AstraSim_Analytical
   builds: \b(cmake|make|build\.sh|g\+\+)(\s|$)

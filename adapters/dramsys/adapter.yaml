@@ -30,5 +30,6 @@ source:
     `simulator/build/bin/DRAMSys FILE` runs a configuration, and `simulator/configs/README.md` explains its format and
     the traces'. The host's compilers are in `/usr`, and the sources of the dependencies that DRAMSys downloaded are in
     `simulator/build/_deps`.
+  example: simulator/build/bin/DRAMSys simulator/configs/ddr4-example.json
   runs: bin/DRAMSys
   builds: \b(cmake|make|g\+\+)(\s|$)

@@ -11,4 +11,9 @@ source:
   include: [flow.py, synthesis.py, timing.py, drc.py]
   browse: ["*.py"]
   usage: "`qflow`, `yosys` and `iverilog` are on the path, as binaries. `simulator/` shows how the verifier calls them."
+  example: |
+    mkdir -p flow/source flow/synthesis flow/layout && cd flow
+    echo 'module top(input clk, input a, output reg y); always @(posedge clk) y <= y ^ a; endmodule' > source/top.v
+    qflow synthesize -T osu018 top
+    cat synthesis/top.rtlnopwr.v
   runs: '\b(qflow|yosys)\b'

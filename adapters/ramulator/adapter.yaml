@@ -10,6 +10,7 @@ installation:
     - src/**/*
     - tests/utils/*
   requires: [libramulator.so, "python/ramulator/_ramulator.cpython-3*.so"]
+  generated: [src/ramulator/dram/impl]
   remedy: Build it with its Python bindings, and name the top of the checkout.
   url: https://github.com/CMU-SAFARI/ramulator2
   revisions: [c5b1c3a]
@@ -31,7 +32,11 @@ source:
   usage: >-
     Ramulator is the Python package in `simulator/python`, with `simulator/libramulator.so`. Put those directories on
     `PYTHONPATH` and `LD_LIBRARY_PATH`, and use the version of Python in the name of
-    `simulator/python/ramulator/_ramulator.*.so`. The host's Python and compilers are in `/usr`.
-    `simulator/README.md` is the manual.
-  runs: import ramulator|-m ramulator|LD_LIBRARY_PATH
+    `simulator/python/ramulator/_ramulator.*.so`. `simulator/README.md` is the manual. To rebuild it for `python3`, run
+    `cmake -B build -DFETCHCONTENT_FULLY_DISCONNECTED=ON && make -C build _ramulator` in `simulator/`, which takes minutes.
+  example: |
+    cd simulator
+    version=$(ls python/ramulator | sed -n 's/^_ramulator.cpython-3\([0-9]*\).*/\1/p' | tail -1)
+    PATH=$PATH:/usr/local/bin PYTHONPATH=python LD_LIBRARY_PATH=. "python3.$version" examples/example_config.py
+  runs: '^import ramulator\b|-m ramulator|examples/\S+\.py'
   builds: \b(cmake|make|g\+\+)(\s|$)

@@ -3,11 +3,26 @@
 from argparse import Namespace
 
 from ..reporters.text import plain
+from ..sandbox.backend import Spec
 from ..sandbox.cache import cache_root
-from ..schema.challenge import Adapter, Challenge
+from ..sandbox.client import Sandbox
+from ..schema.challenge import Adapter, Adapters, Challenge
 from ..schema.errors import Fault, Unavailable
 from ..verifier.pool import VerifierPool
-from .context import adapters, project_root, verifier_pool
+from ..verifier.simulator import Simulator
+from .context import project, verifier_pool
+
+_IMPORT_ALL = """
+import importlib, importlib.metadata, re, sys
+adapter, *packages = sys.argv[1:]
+importlib.import_module(f"adapters.{adapter}.evaluate")
+modules = importlib.metadata.packages_distributions()
+for package in packages:
+    module = re.sub(r"[-.]", "_", package).lower()
+    if module in modules:
+        importlib.import_module(module)
+"""
+"""Imports the stages, and each package that has a module of its own name."""
 
 
 def doctor(arguments: Namespace) -> int:
@@ -17,12 +32,15 @@ def doctor(arguments: Namespace) -> int:
         print(f"sandbox: {pool.sandboxes.description}\ncache: {cache_root()}")
         for adapter in _chosen(arguments):
             try:
-                status = _diagnose(pool, adapter, install=bool(arguments.adapters))
+                status = _diagnose(pool, project(arguments).adapters, adapter, install=bool(arguments.adapters))
             except Unavailable as missing:
                 status, healthy = str(missing), healthy and not arguments.adapters
             except Fault as fault:
                 status, healthy = f"BROKEN: {fault}", False
-            if (installation := adapter.manifest.installation) and installation.revisions:
+                if "ModuleNotFoundError" in status:
+                    status += f". If a package needs that module, run `archeval pin {adapter.name}`"
+            installation = adapter.manifest.installation
+            if installation and installation.revisions:
                 status += f" (known to work: {', '.join(installation.revisions)})"
             print(plain(f"{adapter.name}: {status}"), flush=True)
     return 0 if healthy else 1
@@ -42,18 +60,32 @@ def setup(arguments: Namespace) -> int:
 
 
 def _chosen(arguments: Namespace) -> list[Adapter]:
-    known = adapters(project_root())
+    known = project(arguments).adapters
     chosen = [known.load(name) for name in arguments.adapters or sorted(known.directories)]
     return [adapter for adapter in chosen if arguments.adapters or "simulate" in adapter.manifest.stages]
 
 
-def _diagnose(pool: VerifierPool, adapter: Adapter, install: bool) -> str:
+def _diagnose(pool: VerifierPool, known: Adapters, adapter: Adapter, install: bool) -> str:
     simulator = pool.simulator(adapter)
     if not (install or simulator.system or simulator.downloaded):
-        return f"installs itself on first use, or now with `archeval setup {adapter.name}`"
-    if not (template := adapter.directory / "template").is_dir():
-        return "present, but it has no template to try"
-    trial = pool.verifier(Challenge.load(template, adapters(project_root()))).verify_baseline()
+        return f"not tried: it installs itself on first use, or now with `archeval doctor {adapter.name}`"
+    template = adapter.directory / "template"
+    if not template.is_dir():
+        _require_imports(simulator)
+        return "installed, but it has no template with which to try a real run"
+    trial = pool.verifier(Challenge.load(template, known)).verify_baseline()
     if not trial.outcome.valid:
         raise Fault(trial.verdict(feedback=True).detail)
     return f"ready: a short real run took {trial.cpu_seconds:.1f} CPU s"
+
+
+def _require_imports(simulator: Simulator) -> None:
+    adapter, spec = simulator.adapter, Spec(simulator.complete, simulator.system)
+    if "simulate" not in adapter.manifest.stages:
+        return
+    packages = [pin.partition("==")[0] for pin in adapter.manifest.environment.pypi]
+    with Sandbox(simulator.backend, spec) as sandbox:
+        command = ["/opt/base/bin/python3", "-c", _IMPORT_ALL, adapter.name, *packages]
+        done = sandbox.run(command, env={"PYTHONPATH": f"{spec.env['PYTHONPATH']}:/"}, seconds=600)
+    if done.exit_code:
+        raise Fault(done.output.strip().rpartition("\n")[2])

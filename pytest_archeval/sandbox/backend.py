@@ -24,6 +24,8 @@ ENVIRONMENT = {
             "/opt/base/bin",
             *(f"{p}{site}/bin" for p in _PREFIXES for site in ("", "/site")),
             "/usr/bin",
+            # After the system's, with which a simulator that the user installed is rebuilt.
+            *(f"{p}/compilers" for p in _PREFIXES),
         ]
     ),
     "PYTHONPATH": ":".join(

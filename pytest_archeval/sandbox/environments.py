@@ -41,7 +41,8 @@ BASE = Packages(
         *("python==3.12.15", f"sysroot_{SUBDIR}=={GLIBC}", "bash==5.2.37", "coreutils==9.11", "diffutils==3.12"),
         *("findutils==4.10.0", "gawk==5.4.1", "grep==3.12", "gzip==1.14", "make==4.4.1", "patch==2.8"),
         *("sed==4.10", "tar==1.35", *(_SHELL_TOOLS if MACHINE == "x86_64" else ())),
-    ]
+    ],
+    pypi=["numpy==2.3.5", "scipy==1.16.3"],
 )
 BASE_LOCK = Path(__file__).with_name("base.lock")
 """All packages of the base tree. After a change to `BASE`, run `tools/pin_base.py`."""
@@ -50,12 +51,17 @@ T = TypeVar("T")
 
 
 def base_tree() -> Path:
-    """The root of every sandbox: Python, a shell and the C library. No host file is needed to run it."""
+    """The root of every sandbox: Python, NumPy, SciPy, a shell and the C library. It needs no file of the host."""
 
     def build(tree: Path) -> None:
         pins = _base_pins()
-        with announce(f"installing the sandbox's Python and shell ({len(pins)} packages)"):
+        with announce("installing the sandbox's Python, NumPy, SciPy and shell"):
             install_conda(pins, tree, "/opt/base")
+            # Python looks here last, so a version that an adapter pins goes before these.
+            site = tree / f"lib/python{PYTHON}/site-packages"
+            _install_pypi(BASE.pypi, site, tree)
+            for tests in sorted(site.glob("*/**/tests"), reverse=True):
+                shutil.rmtree(tests)
             (tree / SYSROOT / "usr/lib64/locale/C.utf8").rename(tree / LOCALE)
             for unused in _UNUSED:
                 shutil.rmtree(tree / unused, ignore_errors=True)
@@ -66,7 +72,7 @@ def base_tree() -> Path:
 
 
 def base_identity() -> str:
-    return digest(*_base_pins(), *_UNUSED)
+    return digest(*_base_pins(), *BASE.pypi, *_UNUSED)
 
 
 @cache
@@ -86,12 +92,23 @@ def packages_tree(title: str, packages: Packages, mount: str) -> Path:
             if packages.pypi:
                 _install_pypi(packages.pypi, tree / "site", base)
                 compile_python(base, tree / "site", f"{mount}/site")
+            for name, text in _compilers(packages).items():
+                (tree / "compilers").mkdir(exist_ok=True)
+                (tree / "compilers" / name).write_text(text)
+                (tree / "compilers" / name).chmod(0o755)
 
     return cached_tree(packages_name(packages, mount), build)
 
 
 def packages_name(packages: Packages, mount: str) -> str:
-    return f"packages-{digest(SUBDIR, PYTHON, mount, *sorted(packages.conda), '', *sorted(packages.pypi))}"
+    contents = (*sorted(packages.conda), "", *sorted(packages.pypi), *_compilers(packages).values())
+    return f"packages-{digest(SUBDIR, PYTHON, mount, *contents)}"
+
+
+def _compilers(packages: Packages) -> dict[str, str]:
+    """Scripts that give Zig's C and C++ compilers their usual names."""
+    names = ("cc", "c++") if "ziglang" in packages.names else ()
+    return {name: f'#!/opt/base/bin/sh\nexec /opt/base/bin/python3 -m ziglang {name} "$@"\n' for name in names}
 
 
 def python_tree(label: str, files: dict[str, Path], mount: str) -> Path:

@@ -24,7 +24,7 @@ class Visibility:
         overrides = card.source.model_dump(exclude_unset=True) | {"hide": adapter.hide + card.source.hide}
         if card.tools:
             # The source of a metered program may be all that is needed to run it for free.
-            overrides = {"include": [], "usage": "", "example": ""} | overrides
+            overrides = {"include": [], "usage": "", "example": "", "runs": "", "builds": ""} | overrides
         self.policy: AdapterSourceRules = adapter.model_copy(update=overrides)
 
     @property

@@ -173,6 +173,12 @@ class Container:
         # The supervisor limits each job as in any sandbox. These bound the whole, and so leave room for a job on
         # each core, processes in the background, and full disks.
         memory_mb = ((os.cpu_count() or 1) + 1) * spec.memory_mb + len(WRITABLE) * spec.disk_mb + _SUPERVISOR_MB
+        tmpfs = dict.fromkeys(WRITABLE, f"rw,exec,nosuid,nodev,mode=0777,size={spec.disk_mb}m")
+        security = ["no-new-privileges"]
+        if self._daemon.is_podman:
+            # It would add two writable directories without a limit, and files of its host.
+            tmpfs |= dict.fromkeys(("/run", "/var/tmp"), "rw,mode=0555,size=1m,notmpcopyup")
+            security.append("mask=/etc/hosts:/run/secrets")
         host = self._daemon.api.create_host_config(
             auto_remove=True,
             init=False,
@@ -180,9 +186,9 @@ class Container:
             network_mode="none",
             ipc_mode="private",
             cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
+            security_opt=security,
             read_only=True,
-            tmpfs=dict.fromkeys(WRITABLE, f"rw,exec,nosuid,nodev,mode=0777,size={spec.disk_mb}m"),
+            tmpfs=tmpfs,
             **self._daemon.limits(memory_mb, MAX_PROCESSES + _SUPERVISOR_THREADS),
         )
         return {

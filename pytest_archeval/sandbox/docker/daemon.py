@@ -40,6 +40,7 @@ class Daemon:
         if (system, machine) != ("linux", MACHINE):
             raise Fault(f"the Docker engine runs {system}/{machine}, and this machine needs linux/{MACHINE}")
         self.api.timeout = PATIENCE_SECONDS
+        self.is_podman = "BuildahVersion" in info
         self._info = info
 
     def close(self) -> None:
