@@ -91,9 +91,9 @@ class Engine:
         return name
 
 
-@contextmanager
-def running_podman():
-    """The value of `DOCKER_HOST` for a Podman service of our own."""
+@pytest.fixture
+def podman(monkeypatch):
+    """A Podman service of our own, which `DOCKER_HOST` names during the test."""
     require("podman", packages="podman")
     with tempfile.TemporaryDirectory(prefix="podman-") as directory:
         # Podman's default limits are above those that some machines allow.
@@ -106,7 +106,8 @@ def running_podman():
         with subprocess.Popen([*apart, *places, "system", "service", "--time=0", host], env=environment) as service:
             try:
                 assert eventually(Path(directory, "socket").exists)
-                yield host
+                monkeypatch.setenv("DOCKER_HOST", host)
+                yield
             finally:
                 service.terminate()
 

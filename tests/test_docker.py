@@ -18,7 +18,6 @@ from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
 from pytest_archeval.schema.setting import Setting
 from pytest_archeval.trial.workspace import Workspace
 from pytest_archeval.verifier.pool import VerifierPool
-from tests.engine import running_podman
 from tests.project import FILES
 from tests.system import eventually
 from tests.test_sandbox import bash, start
@@ -121,12 +120,10 @@ def test_a_remote_engine_works_over_tls(engine, project):
     project.pytester.run(*engine.over_tls, *command).stdout.fnmatch_lines(["*PASSED 2.000*"])
 
 
-def test_a_trial_runs_on_podman_with_nothing_that_podman_would_add(project, monkeypatch):
+def test_a_trial_runs_on_podman_with_nothing_that_podman_would_add(podman, project):
     unmeasured(project)
-    with running_podman() as host:
-        monkeypatch.setenv("DOCKER_HOST", host)
-        look = "echo $container; cat /etc/hosts; touch /run/file /var/tmp/file 2>&-; ls -A /run /var/tmp | grep file"
-        run = project.play(f'assert trial.run({look!r}).output == "podman\\n"; submit(8)', "L3", DOCKER)
+    look = "echo $container; cat /etc/hosts; touch /run/file /var/tmp/file 2>&-; ls -A /run /var/tmp | grep file"
+    run = project.play(f'assert trial.run({look!r}).output == "podman\\n"; submit(8)', "L3", DOCKER)
     assert run.result["score"] == 2
 
 
@@ -186,8 +183,8 @@ def test_without_any_sandbox_nothing_runs(project, without_bubblewrap, monkeypat
     project.challenge()
     project.agent("open('ran', 'w').close()")
     run = project.run("--agent=mine", "--setting=L1")
-    run.pytest.assert_outcomes(errors=1)
-    assert all(words in run.result["detail"] for words in ("no sandbox works", "user namespaces", "DOCKER_HOST"))
+    assert run.pytest.ret != pytest.ExitCode.OK and not run.results
+    assert all(words in run.output for words in ("no sandbox works", "user namespaces", "DOCKER_HOST"))
     assert not (project.path / "ran").exists()
 
 
