@@ -177,3 +177,16 @@ def test_broken_probes_are_an_error_before_the_agent_starts(project, widths, cau
     run = project.run("--agent=mine", "--setting=L2,L3")
     assert [path.name for path in project.path.glob("began-*")] == ["began-L2"]
     assert run.results[1]["outcome"] == "ERROR" and cause in run.results[1]["detail"]
+
+
+def test_recorded_probes_are_not_simulated_again_except_by_an_audit(project, archeval):
+    archeval("check", "--record", project.challenge(files=PROBES))
+    path = project.path / "baselines/toy.json"
+    record = json.loads(path.read_text())
+    assert max(record["probes"].values()) == 3200
+    record["probes"] = {digest: 2 * value for digest, value in record["probes"].items()}
+    path.write_text(json.dumps(record))
+    run = deliver(project, "print(-width)")
+    assert run.result["modeling"]["probes"][0]["measured"] == 6400
+    status, output = archeval("audit", run.path)
+    assert status == 1 and "modeling.probes.1.measured is stored as 6400.0, but measures 3200.0" in output

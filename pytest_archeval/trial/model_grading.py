@@ -158,7 +158,14 @@ def _measure_probes(verifier: Verifier) -> list[_Case]:
     """Raises BadInput, because a probe is the challenge's."""
     directory = verifier.challenge.directory / "probes"
     remedy = "Mend the probes, draw new ones with `archeval check --deep --record`, or delete probes/"
-    probes = [_measure(verifier, name, design, "probes") for name, design in verifier.probes.items()]
+    # The record spares a new machine a dozen simulations before its first trial.
+    recorded = verifier.record.probes if verifier.trusts_record and verifier.record else {}
+    probes = [
+        _Case(design, Candidate(name=name, measured=recorded[design.digest]), "probes")
+        if design.digest in recorded
+        else _measure(verifier, name, design, "probes")
+        for name, design in verifier.probes.items()
+    ]
     for probe in probes:
         if probe.figures.measured is None:
             cause = probe.figures.unmeasured

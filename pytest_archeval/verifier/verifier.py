@@ -30,7 +30,7 @@ class Verifier:
     def __init__(self, challenge: Challenge, simulator: Simulator, measurements: Path | None = None) -> None:
         """With a directory for `measurements`, it trusts no earlier measurement: neither cached nor recorded."""
         self._measurements = measurements or cache_root() / "measurements"
-        self._trusts_record = measurements is None
+        self.trusts_record = measurements is None
         self.challenge = challenge
         self.card = card = challenge.card
         self.simulator = simulator
@@ -103,7 +103,7 @@ class Verifier:
         """None on a card without scores, and where the reference is missing or invalid."""
         if self.card.metric.graded:
             return {}
-        record = self.record if self._trusts_record else None
+        record = self.record if self.trusts_record else None
         if record and (record.reference_holdout_score or not self.has_holdout):
             return {"workloads": record.reference_score, "holdout": record.reference_holdout_score}
         return {split: self.verify(self.reference, split).score for split in self.splits}
