@@ -52,7 +52,7 @@ class Sandbox:
         self._waiting: dict[int, queue.SimpleQueue[Frame | None]] = {}
         self._sending = threading.Lock()
         self._closing = threading.Lock()
-        self._gone = False
+        self._gone = self._hung_up = False
         self._last_words: str | None = None
         self._reader = threading.Thread(target=self._read_replies, daemon=True)
         self._reader.start()
@@ -63,15 +63,20 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def hang_up(self) -> None:
+        """Tell the sandbox to end. `close` must follow."""
+        with self._sending, suppress(OSError, ValueError):
+            if not self._hung_up:
+                self._gone = self._hung_up = True
+                # Closing the pipe is not enough if a fork of this process holds it too.
+                self._guest.requests.write(wire.END)
+                self._guest.requests.flush()
+
     def close(self) -> None:
         """Returns once no process of the sandbox is left."""
         with self._closing:
             if self._last_words is None:
-                self._gone = True
-                # Closing the pipe is not enough if a fork of this process holds it too.
-                with self._sending, suppress(OSError):
-                    self._guest.requests.write(wire.END)
-                    self._guest.requests.flush()
+                self.hang_up()
                 self._last_words = self._guest.stop()
                 self._reader.join()
                 self._guest.replies.close()

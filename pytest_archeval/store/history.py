@@ -9,7 +9,8 @@ from pathlib import Path
 from ..sandbox.client import File
 from ..schema.errors import Fault
 
-_CONFIG = "[core]\n\tbare = true\n[fastimport]\n\tunpackLimit = 0\n"
+# Like the other files of a trial, these are not forced to the disk.
+_CONFIG = "[core]\n\tbare = true\n\tfsync = none\n[fastimport]\n\tunpackLimit = 0\n"
 
 
 class History:
@@ -20,6 +21,7 @@ class History:
             (repository / directory).mkdir(parents=True)
         (repository / "HEAD").write_text("ref: refs/heads/main\n")
         (repository / "config").write_text(_CONFIG)
+        self._commits = 0
         self._marks: dict[str, int] = {}
         self._env = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(repository)}
         pipe, env, command = subprocess.PIPE, self._env, ["git", "fast-import", "--quiet"]
@@ -31,17 +33,23 @@ class History:
     def commit(self, message: str, files: Mapping[str, File], deleted: Iterable[str] = ()) -> str:
         """Returns the commit's id."""
         assert self._git.stdout
-        mark = len(self._marks) + 1
-        lines = [_header("refs/heads/main", message, f"mark :{mark}\n")]
+        self.send_commit(message, files, deleted)
+        self._send(b"get-mark :%d\n" % self._commits)
+        commit = self._git.stdout.readline().decode().strip()
+        if not commit:
+            self.close()
+        self._marks[commit] = self._commits
+        return commit
+
+    def send_commit(self, message: str, files: Mapping[str, File], deleted: Iterable[str] = ()) -> None:
+        """Commit without waiting for git."""
+        self._commits += 1
+        lines = [_header("refs/heads/main", message, f"mark :{self._commits}\n")]
         lines += [b"D %s\n" % _quoted(name) for name in deleted if _storable(name)]
         for name, file in files.items():
             if _storable(name):
                 lines.append(b"M %d inline %s\n%s" % (755 if file.executable else 644, _quoted(name), _data(file.data)))
-        self._send(b"".join(lines) + b"\nget-mark :%d\n" % mark)
-        if not (commit := self._git.stdout.readline().decode().strip()):
-            self.close()
-        self._marks[commit] = mark
-        return commit
+        self._send(b"".join(lines) + b"\n")
 
     def note(self, commit: str, text: str) -> None:
         change = b"N inline :%d\n%s\n" % (self._marks[commit], _data(text.encode()))

@@ -30,7 +30,7 @@ class Monitor:
         self._history_bytes = 0
         self._events = directory.events.open("wb", buffering=0)
         self._history = History(directory.history)
-        self._history.commit("Starter", workspace.starter)
+        self._history.send_commit("Starter", workspace.starter)
 
     def __enter__(self) -> Self:
         return self

@@ -49,6 +49,7 @@ class Orchestrator:
         self._closing = threading.Lock()
         with ExitStack() as opened:
             opened.enter_context(verifier.evaluator.in_use())
+            opened.callback(workspace.close)
             check_configuration(verifier, key.setting, workspace.sandbox)
             prepare_conclusion(verifier, key.setting)
             self._started = datetime.now(UTC).isoformat(timespec="seconds")
@@ -62,7 +63,7 @@ class Orchestrator:
             monitor.record(Prompt(text=prompt))
             self.trial = Trial(key, verifier.card, prompt, workspace, connector, monitor, state)
             opened.callback(self._record_end)
-            opened.callback(workspace.close)
+            opened.callback(workspace.hang_up)
             opened.enter_context(state.cleanups)
             self._opened = opened.pop_all()
 
@@ -72,7 +73,7 @@ class Orchestrator:
         agent_error = self._note_stop(raised)
         # Calls that closing the workspace cuts off are no faults, so look before it closes.
         fault = self.state.fault
-        self._workspace.close()
+        self._workspace.hang_up()
         self._submissions.finish()
         seconds = self._monitor.now
         with self._closing:

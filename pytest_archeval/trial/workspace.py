@@ -52,7 +52,7 @@ class Workspace:
     def __init__(self, verifier: Verifier, setting: Setting) -> None:
         self.setting = setting
         self._card = verifier.card
-        self._backend = verifier.simulator.backend
+        self._spares = verifier.evaluator.workspaces
         self._spec = verifier.visibility.workspace(setting.rules)
         self._files = {name: _read(path) for name, path in verifier.visibility.files.items()}
         self.starter = {name: file for name, file in self._files.items() if not name.startswith("evidence/")}
@@ -73,9 +73,15 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
+    def hang_up(self) -> None:
+        """Let the sandbox end, without waiting for it."""
         with self._lock:
             self._closed = True
+        if self._sandbox:
+            self._sandbox.hang_up()
+
+    def close(self) -> None:
+        self.hang_up()
         if self._sandbox:
             self._sandbox.close()
 
@@ -91,7 +97,7 @@ class Workspace:
             if not self._sandbox:
                 if self._closed:
                     raise Fault("the workspace has been closed")
-                self._sandbox = Sandbox(self._backend, self._spec)
+                self._sandbox = self._spares.take(self._spec)
                 self._furnish(self._sandbox)
             return self._sandbox
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..sandbox.backend import ENVIRONMENT, Spec
 from ..sandbox.cache import repair
 from ..sandbox.client import Done, File, Sandbox
+from ..sandbox.spares import Spares
 from ..sandbox.trees import cached_copy, list_files, without
 from ..schema.card import Card, Tool
 from ..schema.errors import Fault
@@ -41,6 +42,8 @@ class Evaluator:
         self._cache_version: object = ()
         self._ready: list[Sandbox] = []
         self._open: set[Sandbox] = set()
+        self.workspaces = Spares(simulator.backend)
+        """The sandboxes of this challenge's next agents, which rest and close with ours."""
 
     def measure(self, design: Design, workloads: Sequence[str], exempt: bool) -> Evaluation:
         """The metrics of a canonical design on workloads, given by their paths in the challenge. Raises Invalid."""
@@ -152,6 +155,8 @@ class Evaluator:
 
     def rest(self) -> None:
         """Free the memory of the ready sandboxes, unless a trial is open. No measurement is disturbed."""
+        if not self._users:
+            self.workspaces.dismiss()
         while not self._users and (sandbox := self._take_ready()):
             self._discard(sandbox)
 
@@ -159,6 +164,7 @@ class Evaluator:
         """End every sandbox, and with them the measurements that are under way. No further one starts."""
         with self._lock:
             self._closed = True
+        self.workspaces.close()
         self._discard_all()
 
     def _repair(self, thorough: bool = False) -> object:
