@@ -1,4 +1,4 @@
-"""The time of one trivial trial: ours in both sandboxes, beside Harbor's and Inspect AI's.
+"""The time of one trivial trial: ours through pytest and the library, in both sandboxes, beside two peers'.
 
 Run `python benchmarks/peers.py` as root on a quiet machine that has Debian's docker.io. It starts an engine of its
 own, and on first use installs the peers and Docker Compose into the cache.
@@ -14,13 +14,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import uuid
-from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from harness import seconds
+import trivial
 from tabulate import tabulate
+from trivial import DESIGN, EVALUATE, FRONT_ENDS, seconds, trial_and_start, write
 from uv import find_uv_bin
 
 from pytest_archeval.sandbox.cache import cache_root, cached_tree, digest
@@ -36,31 +35,6 @@ COMPOSE = "docker-compose==5.5.1"
 OFFLINE = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "INSPECT_TELEMETRY": ""}
 HARBOR = "Harbor: separate verifier, tuned"
 
-DESIGN = "echo {} > width.txt"
-EVALUATE = 'read -r width < "$1/width.txt"\necho "{\\"speed\\": $((width * $(cat "$2")))}" > "$3"\n'
-OURS = {
-    "challenges/trivial/challenge.yaml": """
-title: Pick a width
-domain: core
-adapter: script
-deliverables: [width.txt]
-metric: {name: speed, direction: higher}
-baseline: {description: One lane}
-""",
-    "challenges/trivial/evaluate.sh": EVALUATE,
-    "challenges/trivial/workloads/work": "7",
-    **{f"challenges/trivial/{design}/width.txt": "1\n" for design in ("starter", "baseline", "reference")},
-    "conftest.py": f"""
-import pytest
-
-@pytest.fixture
-def agent_trivial(entry):
-    def solve(trial):
-        trial.run("{DESIGN}".format(entry.repeat + 1))
-        trial.submit_and_wait()
-    return solve
-""",
-}
 # Without the last line, Compose waits ten seconds for each container to stop.
 TUNED = "services:\n  main:\n    network_mode: none\n    stop_grace_period: 0s\n"
 HARBOR_TASK = {
@@ -109,14 +83,6 @@ assert [sample.scores["speed"].value for sample in log.samples] == [14] * len(sa
 """
 
 
-def write(directory: Path, files: Mapping[str, str]) -> Path:
-    for name, text in files.items():
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_text(text)
-        (directory / name).chmod(0o755)
-    return directory
-
-
 def install_peers() -> Path:
     def build(tree: Path) -> None:
         uv, python = find_uv_bin(), tree / "bin/python"
@@ -125,20 +91,6 @@ def install_peers() -> Path:
         install_conda([COMPOSE], tree / "compose", "/opt/compose")
 
     return cached_tree(f"peers-{digest(*PEERS, COMPOSE)}", build)
-
-
-def ours(sandbox: str, project: Path, trials: int) -> float:
-    """A new prompt makes a new fingerprint, and each trial has its own design: no verdict comes from the cache."""
-    write(project, {"challenges/trivial/prompt.md": uuid.uuid4().hex})
-    shutil.rmtree(project / "run", ignore_errors=True)
-    options = [f"--archeval-sandbox={sandbox}", f"--archeval-repeats={trials}", "--archeval-dir=run"]
-    took = seconds(sys.executable, "-m", "pytest", "--agent=trivial", "--setting=L1", *options, cwd=project)
-    results = [json.loads(path.read_text()) for path in project.glob("run/trials/*/result.json")]
-    assert sorted(round(result["score"]) for result in results) == list(range(2, trials + 2))
-    measurements = cache_root() / "measurements" / results[0]["fingerprint"]
-    assert len(list(measurements.iterdir())) == trials + 1, "one for each trial, and the baseline"
-    shutil.rmtree(measurements)
-    return took
 
 
 def build_harbor_images(task: Path) -> None:
@@ -168,14 +120,6 @@ def inspect(peers: Path, directory: Path, trials: int) -> float:
     return seconds(peers / "bin/python", "-c", INSPECT, str(trials), cwd=directory)
 
 
-def measure(run: Callable[[int], float], trials: int) -> tuple[float, float]:
-    """The seconds of a trial, and of the harness's start. The first run fills every cache."""
-    run(1)
-    one = run(1)
-    each = (run(trials + 1) - one) / trials
-    return each, one - each
-
-
 def main() -> None:
     peers = install_peers()
     with tempfile.TemporaryDirectory() as directory, running_engine() as engine:
@@ -186,18 +130,19 @@ def main() -> None:
             del os.environ[name]
         os.environ.update(OFFLINE, DOCKER_HOST=engine.host, DOCKER_CONFIG=str(root / "docker"))
         os.environ.update(ARCHEVAL_CACHE=str(cache_root()), HOME=directory)
-        project, task = write(root / "ours", OURS), write(root / "task", HARBOR_TASK)
+        task = write(root / "task", HARBOR_TASK)
         build_harbor_images(task)
+        ours = partial(trivial.run, root / "ours")
         harnesses = {
-            "pytest-archeval: bubblewrap": (partial(ours, "bwrap", project), 100),
-            "pytest-archeval: Docker": (partial(ours, "docker", project), 20),
+            **{f"{front}: bubblewrap": (partial(ours, front, "bwrap"), 300) for front in FRONT_ENDS},
+            **{f"{front}: Docker": (partial(ours, front, "docker"), 20) for front in FRONT_ENDS[:2]},
             HARBOR: (partial(harbor, peers, task), 5),
             "Inspect AI: no isolation": (partial(inspect, peers, root), 100),
         }
-        times = {name: measure(run, trials) for name, (run, trials) in harnesses.items()}
+        times = {name: trial_and_start(run, trials) for name, (run, trials) in harnesses.items()}
         versions = ", ".join([*PEERS, COMPOSE, f"Docker {engine.api.version()['Version']}"])
     rows = [
-        [name, harnesses[name][1], f"{each * 1000:.0f} ms", f"{times[HARBOR][0] / each:.1f}×", f"{start:.1f} s"]
+        [name, harnesses[name][1], f"{each * 1000:.1f} ms", f"{times[HARBOR][0] / each:.1f}×", f"{start:.1f} s"]
         for name, (each, start) in times.items()
     ]
     print(tabulate(rows, ["harness", "N", "a trial", "Harbor's time ÷ this", "start"]), versions, sep="\n")
