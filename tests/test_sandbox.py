@@ -14,6 +14,7 @@ from pytest_archeval.sandbox.client import OUTPUT_LIMIT, File, Sandbox
 from pytest_archeval.sandbox.environments import base_tree
 from pytest_archeval.sandbox.ports import serve
 from pytest_archeval.sandbox.runtime import USER_BASE, runtime_tree
+from pytest_archeval.sandbox.spares import Spares
 from pytest_archeval.schema.errors import Fault
 from tests.system import eventually
 
@@ -246,6 +247,16 @@ def test_each_sandbox_starts_empty(backend):
     for _ in range(4):
         with start(backend) as sandbox:
             assert bash(sandbox, "ls -A . /tmp /dev/shm | grep left; touch {.,/tmp,/dev/shm}/left").output == ""
+
+
+def test_a_sandbox_that_was_booted_ahead_is_new_and_ends_with_its_keeper(verifiers):
+    spec = Spec({"/opt/base": base_tree(), "/opt/archeval": runtime_tree()})
+    before = len(os.listdir("/proc/self/fd"))
+    with closing(Spares(verifiers.backend)) as spares:
+        for _ in range(4):
+            with spares.take(spec) as sandbox:
+                assert bash(sandbox, "ls; touch left").output == ""
+    assert eventually(lambda: len(os.listdir("/proc/self/fd")) <= before, seconds=30)
 
 
 def test_closed_sandboxes_leave_no_file_open(backend):

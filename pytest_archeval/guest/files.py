@@ -69,7 +69,7 @@ def changes() -> Header:
 def wipe() -> None:
     import shutil
 
-    for top in (ROOT, "/tmp", "/dev/shm"):
+    for top in filter(os.path.isdir, (ROOT, "/tmp", "/dev/shm", "/dev/mqueue")):
         for entry in os.scandir(top):
             (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
 

@@ -3,11 +3,13 @@
 import itertools
 import json
 import queue
+import resource
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, NamedTuple, Self
 
 from ..guest import wire
@@ -15,6 +17,7 @@ from ..schema.errors import Fault
 from .backend import Backend, Spec
 
 OUTPUT_LIMIT = 64 * 1024
+OPEN_FILES = 65_536
 Frame = tuple[dict[str, Any], bytes]
 
 
@@ -46,6 +49,7 @@ class Sandbox:
     """Paths are relative to `/workspace`. All methods may be called from several threads."""
 
     def __init__(self, backend: Backend, spec: Spec) -> None:
+        _allow_many_files()
         self.spec = spec
         self._guest = backend.start(spec)
         self._numbers = itertools.count()
@@ -188,3 +192,13 @@ class Sandbox:
             self._gone = True
             for replies in list(self._waiting.values()):
                 replies.put(None)
+
+
+@cache
+def _allow_many_files() -> None:
+    """An open trial holds about eight files, so the usual soft limit of 1,024 would stop a run at 128 trials."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+    if 0 <= soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

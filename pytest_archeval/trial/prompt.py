@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,7 @@ from .connector import TOOLS, describe
 from .model_grading import MAX_CANDIDATES, MODEL_CPU_SECONDS, NEUTRAL_DIRECTORY
 
 _PACKAGE = Path(__file__).parents[1]
+_parsing = threading.Lock()
 _TITLE = re.compile(r"#[ \t]|.+\n=+[ \t]*(\n|$)")
 _CONSTANTS = {
     "max_attainment": MAX_ATTAINMENT,
@@ -89,8 +91,14 @@ def _installed(adapter: Adapter) -> list[str]:
     return sorted(name for name in names if not name.startswith("sysroot"))
 
 
-@cache
 def instructions_digest() -> str:
+    # In Python 3.11, `ast.parse` fails if several threads call it at once.
+    with _parsing:
+        return _instructions_digest()
+
+
+@cache
+def _instructions_digest() -> str:
     paths = [_PACKAGE / package / f"{name}.py" for package, names in _SPEAKING_MODULES.items() for name in names]
     phrases = {phrase for path in paths for phrase in _phrases(path)}
     return digest(_template_text(), describe(TOOLS), json.dumps(_CONSTANTS), *sorted(phrases))
