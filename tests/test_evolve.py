@@ -7,7 +7,7 @@ import pytest
 
 from pytest_archeval.agents.evolve import parse_proposal
 from pytest_archeval.schema.challenge import SUITE
-from tests.model_server import CACHED, INPUT, OUTPUT, Fail
+from tests.model_server import CACHED, INPUT, OUTPUT, Fail, Say
 
 ACCEPT = [{"metric": "score", "min": 3}]
 
@@ -88,6 +88,14 @@ def test_a_model_that_proposes_nothing_has_failed(evolve):
     run = evolve(["Eight lanes would be good."])
     assert (run.result["outcome"], run.group["evolution"]["final_pass_rate"]) == ("NO_SUBMISSION", 0)
     assert "proposed no file in 3 replies" in run.result["detail"]
+
+
+def test_a_proposal_that_is_cut_is_not_submitted_and_reasoning_is_carried(evolve, models):
+    replies = [propose(16), Say(propose(8), reasoning="Try the middle."), Say(propose(12), ending="length")]
+    run = evolve(lambda request: replies.pop(), accept=ACCEPT)
+    assert [submission["score"] for submission in run.result["submissions"]] == [2.0, 4.0]
+    assert "Your reply was cut" in models.requests[1].text
+    assert "encrypted_content" in str(models.requests[2].items)
 
 
 def test_an_outage_is_an_error_and_gives_no_pass_rate(evolve):

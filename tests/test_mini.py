@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from pytest_archeval.agents.mini import SYSTEM
+from tests.model_rules import SIGNATURE
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Say, bash
 from tests.scripts import REFERENCE, RUN_SCALESIM, SIMULATED, SYSTOLIC, example, stored_bytes
 
@@ -15,10 +17,10 @@ SUBMIT_ARRAY = bash(f"echo '{REFERENCE}' > design.json; connector submit_and_wai
 
 @pytest.fixture
 def play(project, models):
-    def run(script, *arguments, agent="gpt", setting="L2"):
+    def run(script, *arguments, agent="gpt", setting="L2", directory=None):
         models.script = script
         project.challenge()
-        return project.run(f"--agent={agent}", f"--setting={setting}", *arguments)
+        return project.run(f"--agent={agent}", f"--setting={setting}", *arguments, directory=directory)
 
     return run
 
@@ -185,3 +187,72 @@ def test_the_manuals_agent_calls_a_model_within_its_declared_setting(project, mo
     project.pytester.makeconftest(example("agents.md", "agent_oneshot") + example("agents.md", "AgentInfo"))
     result = project.run("--agent=oneshot:openai/gpt-5.5").result
     assert (result["setting"], result["score"], result["usage"]["steps"]) == ("L3", 2.0, 1)
+
+
+ALL_APIS = ["gpt:my-model", "gpt", "claude", "claude:claude-haiku-4-5", "gemini", "mini:deepseek/deepseek-reasoner"]
+
+
+@pytest.mark.parametrize("agent", ALL_APIS)
+def test_reasoning_is_carried_between_steps_and_parallel_calls_are_answered(play, models, monkeypatch, agent):
+    monkeypatch.setenv("DEEPSEEK_API_BASE", f"{models.url}/v1")
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+    calls = [("bash", {"command": f"echo $((6 * {n})) \ud83d"}) for n in (707, 808)]
+    run = play([Say("Half an emoji: \ud83d", calls, reasoning="Look first."), SUBMIT], agent=agent)
+    assert (run.result["score"], run.result["agent_error"]) == (2.0, None)
+    second = models.requests[1]
+    assert ("Look first." if "/chat/" in second.path else SIGNATURE) in second.text
+    assert "4242" in second.text and "4848" in second.text
+
+
+@pytest.mark.parametrize("agent", ["gpt:my-model", "gpt", "claude", "gemini"])
+@pytest.mark.parametrize(
+    ("ending", "calls", "cause"),
+    [("length", 3, "was cut at its length limit in 3 replies"), ("refusal", 1, "refused to answer: No.")],
+)
+def test_a_cut_and_a_refusal_are_named_and_nothing_in_them_is_run(play, models, agent, ending, calls, cause):
+    run = play([Say("No.", SUBMIT.calls, ending=ending)], agent=agent)
+    assert (run.result["outcome"], len(models.requests), run.events("command")) == ("NO_SUBMISSION", calls, [])
+    assert cause in run.result["ending"]
+    assert all("Your reply was cut" in request.text for request in models.requests[1:])
+
+
+@pytest.mark.parametrize("limit", ["steps=9", "tokens=9000", "cost=0.04"])
+def test_a_model_hears_what_is_left_and_is_warned_in_time_to_submit(play, models, limit):
+    def script(request):
+        return SUBMIT if request.text.count("submit your best design now") == 2 else bash("true")
+
+    run = play(script, f"--archeval-max-{limit}")
+    assert run.result["score"] == 2.0
+    after_one_step = models.requests[1].items[-1]["output"]
+    assert re.search(r"Left in your budget: (8|99) replies, (7,950|4,998,950) tokens, \$(0.04|5.00)", after_one_step)
+    assert "nearly spent" not in after_one_step
+
+
+def test_a_sweep_gives_a_row_for_each_spelling_and_records_what_was_in_force(play, project, models):
+    (project.path / "terse.md").write_bytes("\ufeffBe {{ brief }}.\r\n".encode())
+    run = play([SUBMIT], "--agent=gpt:effort=low,system=terse.md")
+    assert [group["agent"] for group in run.summary["groups"]] == ["gpt", "gpt:effort=low,system=terse.md"]
+    identities = {result["agent"]: result["agent_identity"] for result in run.results}
+    default, terse = (identities[name] for name in sorted(identities))
+    assert (default["model"], default["options"]) == ("openai/gpt-5.5", {"api": "responses", "effort": "high"})
+    assert terse["options"] == {"api": "responses", "effort": "low", "system": "Be {{ brief }}."}
+    assert re.fullmatch(r"2\.4\.6\+\w{8}", default["version"])
+    sent = {request.body["reasoning"]["effort"]: request.body["instructions"] for request in models.requests}
+    assert sent == {"high": SYSTEM, "low": "Be {{ brief }}."}
+
+
+@pytest.mark.parametrize("failure", [Fail(401), Fail(429, "Out of money", "insufficient_quota")])
+def test_a_wrong_key_or_an_empty_account_stops_the_run_which_can_be_resumed(play, models, failure):
+    run = play([failure], "--archeval-repeats=3")
+    assert len(models.requests) == 1 and failure.message in run.output
+    resumed = play([SUBMIT], "--archeval-repeats=3", "--archeval-resume", directory=run.path)
+    assert [result["score"] for result in resumed.results] == [2.0] * 3
+
+
+def test_the_presets_never_import_litellm(project, models):
+    models.script = [SUBMIT]
+    project.challenge()
+    project.pytester.makeconftest("import sys; sys.modules['litellm.main'] = None")
+    agents = [f"--agent={agent}" for agent in ("gpt", "gpt:my-model", "claude", "gemini", "mini:gpt-5-mini")]
+    run = project.run(*agents, "--setting=L2", subprocess=True)
+    assert [result["score"] for result in run.results] == [2.0] * 5

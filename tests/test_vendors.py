@@ -51,6 +51,7 @@ def test_a_vendors_agent_runs_scalesim_edits_the_design_and_submits_over_mcp(pro
     counted = [run.result["usage"][name] for name in ("steps", "input_tokens", "cached_tokens", "output_tokens")]
     assert counted == [len(models.requests), steps * INPUT, steps * CACHED, steps * OUTPUT]
     assert run.result["usage"]["cost"] > 0
+    assert EFFORTS[agent](models.requests[0].body) == "high"
 
     first = run.events("message")[0]
     assert (first["text"], first["reasoning"]) == ("First I simulate.", "Measure before you choose.")
@@ -73,6 +74,7 @@ def test_the_commands_in_a_script_of_codex_are_recorded(project, models):
     project.challenge()
     run = project.run("--agent=codex:gpt-6.1-sol", "--setting=L3")
     assert (run.result["score"], models.requests[0].body["model"]) == (0.5, "gpt-6.1-sol")
+    assert "x-openai-internal-codex-responses-lite" in models.requests[0].headers
     listing = run.events("command")[0]
     assert (listing["command"], listing["exit_code"]) == ("ls evidence", 0)
     assert "notes.md" in listing["output"]
@@ -86,6 +88,8 @@ def test_a_vendors_agent_is_stopped_by_the_step_limit(project, models, agent):
     run = project.run(f"--agent={agent}", "--setting=L1", "--archeval-max-steps=2")
     run.pytest.assert_outcomes(passed=1)
     assert (run.result["ending"], len(models.requests)) == ("the limit on steps was reached", 2)
+    assert run.result["agent_error"] is None
+    assert "submit your best design now" in models.requests[1].text
 
 
 @pytest.mark.parametrize(
@@ -119,4 +123,28 @@ def test_the_manuals_override_of_a_vendors_agent_reaches_the_program(project, mo
     project.challenge()
     project.pytester.makeconftest(example("programs.md", "agent_claude_code"))
     project.run("--agent=claude-code", "--setting=L1")
-    assert models.requests[0].body["output_config"]["effort"] == "high"
+    assert "Say why before each edit" in models.requests[0].text
+
+
+EFFORTS = {
+    "codex": lambda body: body["reasoning"]["effort"],
+    "claude-code": lambda body: body["output_config"]["effort"],
+    "gemini-cli": lambda body: body["generationConfig"]["thinkingConfig"]["thinkingLevel"].lower(),
+}
+
+
+@pytest.mark.parametrize("agent", VENDORS)
+def test_a_vendors_agent_takes_an_effort_and_a_header_and_they_are_recorded(project, models, agent):
+    project.challenge()
+    run = project.run(f"--agent={agent}:effort=low,header.X-Team=architects", "--setting=L1")
+    first = models.requests[0]
+    assert (EFFORTS[agent](first.body), first.headers["x-team"]) == ("low", "architects")
+    assert run.result["agent_identity"]["options"]["effort"] == "low"
+
+
+def test_a_refusal_is_the_agents_own_although_claude_code_then_asks_for_another_model(project, models):
+    models.script = [Say("No.", ending="refusal")]
+    project.challenge()
+    result = project.run("--agent=claude-code", "--setting=L1").result
+    assert (result["outcome"], result["agent_error"]) == ("NO_SUBMISSION", None)
+    assert "the model refused" in result["ending"]

@@ -1,5 +1,6 @@
 """Questions from agents on the host: to the three providers in their own APIs, and to all others through litellm."""
 
+import json
 import queue
 import threading
 import time
@@ -11,7 +12,7 @@ from typing import Any, Self
 from ..schema.events import Message
 from ..store.redaction import Redactor
 from .apis import APIS, CHAT, RESPONSES, Answer, Api, Call, Question
-from .apis.base import Json, given
+from .apis.base import Json, given, valid_json
 from .calls import Account, Deadline, call
 from .failures import Outage, Rejected, Unanswerable, classify
 from .litellm_library import load_litellm
@@ -115,7 +116,7 @@ class Client:
         return False
 
     def _ask_other_provider(self, question: Question) -> Reply:
-        request = CHAT.compose(self._model, question)
+        request = json.loads(valid_json(CHAT.compose(self._model, question)))
         if question.continues and "claude" in self._model.id.lower():
             request["cache_control_injection_points"] = [{"location": "message", "index": -1}]
         return ask_through_litellm(self._model, request, self._account)

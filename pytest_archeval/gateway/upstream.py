@@ -1,6 +1,5 @@
 """HTTP towards a provider. This is where the real key is added, and taken out of what comes back."""
 
-import json
 import ssl
 import threading
 import time
@@ -11,7 +10,7 @@ from functools import cache
 import httpx
 
 from .apis import Answer, Api
-from .apis.base import Json, valid_text
+from .apis.base import Json, valid_json
 from .calls import Deadline
 from .failures import Outage, classify
 from .model import Model
@@ -44,7 +43,7 @@ class Upstream:
         on_lines: Callable[[httpx.Response, bytes], None] = lambda response, lines: None,
     ) -> None:
         """One attempt. `on_lines` gets each piece of any reply, once the answer has taken it in."""
-        body = valid_text(json.dumps(request, ensure_ascii=False)).encode()
+        body = valid_json(request).encode()
         answer.request_size = len(body)
         key_name, key_form = api.key_header
         headers = {**headers, "content-type": "application/json", key_name: key_form.format(self._key), **self._headers}

@@ -210,6 +210,11 @@ def valid_text(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def valid_json(request: Json) -> str:
+    """Providers refuse half an emoji, even one that their own model wrote."""
+    return valid_text(json.dumps(request, ensure_ascii=False))
+
+
 def join_turns(turns: list[tuple[str, list[Json]]], name: str) -> list[Json]:
     """Messages with their parts in the field `name`. The results of parallel calls must come in one message."""
     joined: list[Json] = []
