@@ -99,6 +99,16 @@ def test_the_manual_s_program_runs_with_its_files_and_packages(project, models):
     assert project.run("--agent=mine", "--setting=L2").result["score"] == 0.5
 
 
+def test_the_library_s_examples_run(project):
+    one, many, rollouts = blocks("docs/library.md", "python")
+    assert main(["new", "btb"]) == 0
+    printed = [shell(f"python - <<'END'\n{code}END", project.path).splitlines() for code in (one, many, rollouts)]
+    assert 0 <= float(printed[0][-1]) < 1
+    assert printed[1] == [f"untouched {printed[0][-1]}", "reference 1.0"]
+    assert [line.split()[0] for line in printed[2]] == ["0", "1"]
+    assert len(list(project.path.glob("reports/rollouts/trials/*/result.json"))) == 16
+
+
 def test_the_manual_s_policy_is_valid_and_has_the_size_that_it_states(measure):
     (policy,) = blocks("docs/policies.md", "cpp")
     assert measure("branch_predictor", {"predictor.cc": policy}).metrics["state_bytes"] == 1024

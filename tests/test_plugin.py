@@ -1,11 +1,13 @@
 """The plugin as a pytest user meets it."""
 
 import json
+import shutil
+import sys
 import xml.etree.ElementTree as ET
 
 import pytest
 
-from tests.project import write_challenge
+from tests.project import EVALUATE, write_challenge
 
 
 def ids(run):
@@ -289,3 +291,160 @@ def test_a_run_is_not_resumed_on_a_changed_challenge(project):
     assert second.pytest.ret != 0
     assert "toy has changed" in second.output
     assert second.result["score"] == 0.5
+
+
+@pytest.mark.parametrize("option", ["--archeval-gate=geomean>=9", "--archeval-against=old", "--setting=L2"])
+def test_an_option_of_ours_without_an_agent_is_refused_unless_the_ini_file_gives_it(project, option):
+    project.pytester.makepyfile(test_ordinary="def test_it(): pass")
+    result = project.pytester.runpytest(option)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR and "add --agent=NAME" in str(result.stderr)
+    project.pytester.makeini(f"[pytest]\naddopts = {option}\narcheval_gate = geomean>=9")
+    project.pytester.runpytest().assert_outcomes(passed=1)
+
+
+def test_a_project_keeps_its_own_agent_and_setting(project):
+    project.pytester.makeconftest("""
+        def pytest_addoption(parser):
+            parser.addoption("--browser", dest="agent", default="firefox")
+            parser.addoption("--env", dest="setting", default="dev")
+            parser.addini("agent", "its own", default="curl")
+    """)
+    project.pytester.makepyfile("""
+        def test_it(pytestconfig):
+            assert (pytestconfig.option.agent, pytestconfig.option.setting) == ("firefox", "prod")
+    """)
+    project.pytester.runpytest("--env=prod").assert_outcomes(passed=1)
+
+
+def test_an_option_of_the_same_name_gets_the_remedy(project):
+    project.pytester.makeconftest("def pytest_addoption(parser): parser.addoption('--agent')")
+    project.pytester.makepyfile("def test_it(): pass")
+    result = project.pytester.runpytest()
+    assert result.ret == pytest.ExitCode.USAGE_ERROR and "`-p no:archeval`" in str(result.stderr)
+    project.pytester.runpytest("-p", "no:archeval", "--agent=x").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("agent", "lambda question: 42"), ("workspace", "'/tmp'"), ("setting", "'dev'"), ("verifier", "1")],
+)
+def test_an_unrelated_fixture_of_the_same_name_is_an_error_that_names_it(project, name, value):
+    project.challenge()
+    project.pytester.makeconftest(f"import pytest\n@pytest.fixture\ndef {name}(): return {value}")
+    result = project.run("--agent=starter", "--setting=L1").result
+    assert result["outcome"] == "ERROR" and f"the fixture `{name}`" in result["detail"]
+
+
+def test_a_fixture_that_builds_on_the_chosen_agent_is_used(project):
+    project.challenge()
+    project.pytester.makeconftest("""
+        import pytest
+
+        @pytest.fixture
+        def agent(agent):
+            return lambda trial: (trial.write("design.json", '{"width": 8}'), agent(trial))
+    """)
+    assert project.run("--agent=starter", "--setting=L1").result["score"] == 2
+
+
+def test_a_shipped_suite_is_found_from_a_project_that_has_none_of_it(project):
+    project.challenge()
+    collect = ("--agent=starter", "--setting=L2", "--collect-only", "-q", "-m")
+    assert len(ids(project.run(*collect, "core"))) == 13
+    assert len(ids(project.run(*collect, "not core"))) == 1
+    project.challenge("ours", suites=["core"])
+    assert len(ids(project.run(*collect, "core"))) == 1
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n1"])
+def test_reruns_repeat_an_error_and_keep_a_scored_trial(project, workers):
+    for name in ("flaky", "failing"):
+        project.challenge(name)
+    project.agent("""
+        with open("calls", "a") as calls:
+            print(trial.challenge, file=calls)
+        if trial.challenge == "flaky" and open("calls").read().count("flaky") == 1:
+            raise ProviderError("503")
+        submit(8 if trial.challenge == "flaky" else 32)
+    """)
+    run = project.run("--agent=mine", "--setting=L2", "--reruns=1", "--archeval-gate=errors==0", workers)
+    assert sorted((project.path / "calls").read_text().split()) == ["failing", "flaky", "flaky"]
+    assert ([result["outcome"] for result in run.results], run.pytest.ret) == (["VALIDATION_REJECT", "SIM_OK"], 0)
+
+
+def test_a_broken_hold_out_is_found_before_the_agent_starts(project):
+    project.challenge(files={"holdout/c.json": "{"})
+    project.agent("open('started', 'w').close()")
+    assert "not valid on holdout/" in project.run("--agent=mine", "--setting=L1").result["detail"]
+    assert not (project.path / "started").exists()
+
+
+def test_an_agent_cannot_change_the_space_of_the_next_one(project):
+    project.challenge(space={"width": [2, 4, 8, 16]})
+    project.agent("trial.space['width'].choices.remove(8)", "pruner")
+    project.agent("submit(8)")
+    assert project.run("--agent=pruner", "--agent=mine", "--setting=L1").results[0]["score"] == 2
+
+
+def test_an_agent_that_works_on_after_submitting_pays_for_the_time(project):
+    project.challenge(files={"evaluate.sh": f"grep -q 8 $1/design.json && sleep 8\n{EVALUATE}"})
+    project.play("""
+        trial.write("design.json", '{"width": 8}')
+        trial.run("connector submit_and_wait >/dev/null & sleep 1")
+        before = trial.seconds_left
+        trial.run("sleep 1")
+        assert before - trial.seconds_left >= 1 and trial.check_submission(1) is None
+    """)
+
+
+def test_a_stuck_async_agent_does_not_keep_pytest_from_exiting(project):
+    project.challenge()
+    project.pytester.makeconftest("""
+        import asyncio, time, pytest
+
+        @pytest.fixture
+        def agent_mine():
+            async def solve(trial):
+                await asyncio.to_thread(time.sleep, 3600)
+            return solve
+    """)
+    arguments = ("--agent=mine", "--setting=L1", "--archeval-max-minutes=0.01")
+    project.pytester.runpytest_subprocess(*arguments, timeout=300).assert_outcomes(failed=1)
+
+
+def test_a_run_says_what_made_it_and_is_not_resumed_with_another_agent(project):
+    project.challenge()
+    (project.path / "agent").mkdir()
+    (project.path / "agent/main.sh").write_text("connector submit")
+    arguments = ("--agent=command:bash /opt/agent/main.sh", "--archeval-agent-files=agent", "--setting=L1")
+    first = project.run(*arguments, "--archeval-label=v1")
+    plan = json.loads((first.path / "run.json").read_text())
+    assert archeval_version(project) == f"pytest-archeval {plan['version']}"
+    assert (plan["label"], plan["sandboxes"], plan["trials"][0]["seed"]) == ("v1", ["bwrap"], first.result["seed"])
+    assert [list(agent["files"]) for agent in plan["agents"].values()] == [["main.sh"]]
+    assert {"prompt.md", "workloads", "adapter", "environment", "instructions"} < set(plan["fingerprints"]["toy"])
+    assert "sandbox: bwrap" in first.output
+
+    (project.path / "agent/main.sh").write_text("exit 1")
+    resume = (*arguments, "--archeval-resume", "--archeval-repeats=2")
+    refused = project.run(*resume, directory=first.path)
+    assert refused.pytest.ret != 0 and "has changed since this run scored it (the file main.sh)" in refused.output
+    assert (refused.group["valid"], refused.group["hard_failures"]) == (1, 0)
+    accepted = project.run(*resume, "--archeval-accept-change=agent", directory=first.path)
+    assert (accepted.group["valid"], accepted.group["hard_failures"]) == (1, 1)
+
+
+def archeval_version(project):
+    return project.pytester.run(sys.executable, "-m", "pytest_archeval.cli", "--version").stdout.str()
+
+
+def test_a_change_of_wording_is_named_and_can_be_accepted(project):
+    project.challenge()
+    first = project.run("--agent=starter", "--setting=L1")
+    project.challenge(files={"prompt.md": "Choose `width`.\n\n"})
+    for arguments, directory in ((["--archeval-resume"], first.path), ([f"--archeval-against={first.path}"], None)):
+        command = ("--agent=starter", "--setting=L1", *arguments)
+        refused = project.run(*command, directory=directory and shutil.copytree(directory, project.path / "a"))
+        assert refused.pytest.ret != 0 and "prompt.md" in refused.output
+        accepted = project.run(*command, "--archeval-accept-change=prompt.md", directory=directory and refused.path)
+        assert accepted.pytest.ret == 0

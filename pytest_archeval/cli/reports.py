@@ -76,7 +76,8 @@ def audit(arguments: Namespace) -> int:
             for line in finding.notes:
                 print(one_line(f"{finding.subject}: note: {line}", 500), flush=True)
             checked, differences = checked + finding.trials, differences + len(finding.differences)
-    print(f"{checked} scored trials were audited: {differences or 'no'} differences")
+    trials = "1 scored trial was" if checked == 1 else f"{checked} scored trials were"
+    print(f"{trials} audited: {differences or 'no'} difference{'' if differences == 1 else 's'}")
     return 1 if differences else 0
 
 

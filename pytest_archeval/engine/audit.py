@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..analysis.comparability import refusals
 from ..schema.challenge import CARD
 from ..schema.documents import abridge
 from ..schema.errors import BadInput, Fault
@@ -34,6 +35,7 @@ _PROSE = {"detail", "reason", "unmeasured", "unpredicted", "problems", "warnings
 _LASTING_RESULT = {"outcome", "score", "reward", "accepted", "reference_score"}
 _LASTING_FIGURES = {"trials", "valid", "wins", "hard_failures", "errors", "geomean", "median", "win_rate"}
 """These two hold what every release computes in the same way."""
+_SINCE_FIRST_RELEASE = {"version", "attainment", "fingerprint_parts", "reference_holdout_score", "search_score"}
 
 
 @dataclass
@@ -48,7 +50,9 @@ def audit_run(path: Path, project: Project, pool: VerifierPool, places: Sequence
     """The challenges are those in `places`, else the project's or the shipped ones of the same names."""
     run = load_run(path, afresh=True)
     named = {directory.name: directory for directory in project.find_challenges(places)}
-    yield Finding(str(path), [*run.flaws, *_summary_differences(run, path)])
+    yield Finding(
+        str(path), [*run.flaws, *refusals(run.changes, run.plan.accepted_changes), *_summary_differences(run, path)]
+    )
     with TemporaryDirectory() as nothing_measured_yet:
         pool.measure_afresh(Path(nothing_measured_yet))
         for trial in sorted(run.trials, key=lambda each: each.result.challenge):
@@ -96,15 +100,15 @@ def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> Finding:
         measured = {f"submission {final.number}": verdict.model_dump(mode="json")}
         finding.differences += _differences(as_submitted, measured, "measures")
     again = assess(stored, verifier, verdict, files).model_dump(mode="json")
-    audited = _AUDITED if stored.version == VERSION else _LASTING_RESULT
-    claimed = {name: value for name, value in json.loads(directory.result.read_bytes()).items() if name in audited}
-    if stored.version == VERSION:
+    written = json.loads(directory.result.read_bytes())
+    if written.keys() & _SINCE_FIRST_RELEASE:
         # A field that was deleted claims its default.
-        claimed = stored.model_dump(mode="json", include=audited) | claimed
+        claimed = stored.model_dump(mode="json", include=_AUDITED)
+        claimed |= {name: written[name] for name in _AUDITED & written.keys()}
     else:
-        claimed["holdout"] = stored.holdout and stored.holdout.model_dump(mode="json", include=audited)
-        claimed["reference_score"] = stored.reference_score or again["reference_score"]
-        finding.notes.append("another release made it, so only its outcome, scores and rewards are compared")
+        claimed = stored.model_dump(mode="json", include=_LASTING_RESULT, exclude_none=True)
+        claimed["holdout"] = stored.holdout and stored.holdout.model_dump(mode="json", include=_LASTING_RESULT)
+        finding.notes.append("release 0.1.0 made it, so only its outcome, scores and rewards are compared")
     finding.differences += _differences(claimed, again, "measures")
     if changed := stored.fingerprint_parts and differing(stored.fingerprint_parts, fingerprint_parts(verifier)):
         finding.notes.append(f"the challenge here differs from the run's in {abridge(changed)}")

@@ -54,7 +54,10 @@ def store_merged(run: Run, sources: Sequence[Path], path: Path) -> Run:
     target.save_plan(run.plan)
     trials = [replace(trial, directory=target.trial(trial.result)) for trial in run.trials]
     copies = [(old.directory.path, new.directory.path) for old, new in zip(run.trials, trials, strict=True)]
-    for old, new in [*copies, *((RunDirectory(source).superseded, target.superseded) for source in sources)]:
+    # Other attempts at the trials are kept for what they spent.
+    copies += [(RunDirectory(source).superseded, target.superseded) for source in sources]
+    copies += [(other.path, target.superseded_place(trial.result)) for trial in run.trials for other in trial.displaced]
+    for old, new in copies:
         if old.is_dir():
             shutil.copytree(old, new, symlinks=True, dirs_exist_ok=True)
     return replace(run, trials=trials)

@@ -21,6 +21,7 @@ from ..schema.errors import Fault
 from ..schema.result import Plan, Shard, TrialKey
 from .agent_fixtures import conftests_are_loaded, require_runnable
 from .context import Context
+from .internals import add_junit_property
 
 _COMPLETE = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -169,7 +170,8 @@ class Controller:
             self._lines = [terminal.render(report)]
             if failure := self._ending.judge_failure:
                 self._lines.append(f"warning: {one_line(failure, 500)}")
-            junit.add_properties(self._config.pluginmanager.get_plugins(), report)
+            for name, value in junit.properties(report):
+                add_junit_property(self._config, f"archeval.{name}", value)
             if report.decision and complete:
                 session.exitstatus = pytest.ExitCode.OK if report.decision.passed else pytest.ExitCode.TESTS_FAILED
             if planned:

@@ -1,18 +1,9 @@
 """The figures and the gate's decision as properties of the JUnit test suite."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ..analysis.conditions import figures, look_up
 from .tables import Report
-
-
-def add_properties(plugins: Iterable[object], report: Report) -> None:
-    """pytest offers its JUnit writer only to fixtures, which run on workers, so it is found by what it can do."""
-    for writer in plugins:
-        add = getattr(type(writer), "add_global_property", None)
-        if add:
-            for name, value in properties(report):
-                add(writer, f"archeval.{name}", value)
 
 
 def properties(report: Report) -> Iterator[tuple[str, str]]:

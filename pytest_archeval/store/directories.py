@@ -182,6 +182,9 @@ class RunDirectory:
     def superseded(self) -> Path:
         return self.path / "superseded"
 
+    def superseded_place(self, key: TrialKey) -> Path:
+        return RunDirectory.unique(self.superseded).path.with_suffix(f".{key.id}")
+
     def superseded_usage(self) -> dict[str, Usage]:
         """What the earlier attempts at each trial spent, by the trial's id."""
         spent: dict[str, Usage] = {}
@@ -199,7 +202,7 @@ class RunDirectory:
         directory = self.trial(key)
         if directory.path.exists():
             self.superseded.mkdir(exist_ok=True)
-            directory.path.rename(RunDirectory.unique(self.superseded).path.with_suffix(f".{key.id}"))
+            directory.path.rename(self.superseded_place(key))
         directory.path.mkdir(parents=True)
         return directory
 

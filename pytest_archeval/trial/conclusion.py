@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from ..sandbox.cache import digest
+from ..sandbox.cache import digest, repair
 from ..schema.result import Result, TrialKey
 from ..schema.setting import Setting
 from ..schema.verdict import Outcome, Verdict
@@ -18,6 +18,7 @@ from .submissions import Submissions
 
 def prepare_conclusion(verifier: Verifier, setting: Setting) -> None:
     """Before the agent starts, so that a broken hold-out or record costs nothing. Raises Fault."""
+    repair([verifier.tree])
     for split in verifier.splits:
         verifier.baseline(split)
     check_probes(verifier, setting)
@@ -42,6 +43,7 @@ def conclude(key: TrialKey, verifier: Verifier, submissions: Submissions, state:
 
 def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[str, bytes] | None) -> Result:
     """All of a result that follows from the final submission's files and verdict. An audit works it out again."""
+    repair([verifier.tree])
     card, parts = verifier.card, fingerprint_parts(verifier)
     design = None if files is None else Design.among(files, card)
     held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None

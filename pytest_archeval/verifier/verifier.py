@@ -2,17 +2,16 @@
 
 import json
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
-from ..sandbox.cache import cache_root, digest, lock, write_atomically
+from ..sandbox.cache import cache_root, digest, lock, locked_property, write_atomically
 from ..sandbox.trees import cached_copy, list_files, without
 from ..schema.challenge import Challenge
 from ..schema.errors import BadInput
-from ..schema.verdict import Evaluation
+from ..schema.verdict import Evaluation, Outcome
 from . import fingerprint
 from .design import Design, Invalid
 from .evaluator import Evaluator
@@ -50,7 +49,7 @@ class Verifier:
         self.definition = digest(fingerprint.definition(card, files, self.baseline_design), simulator.definition)
         """Identifies what is measured. It is the same on every machine, and after a change of wording."""
 
-    @cached_property
+    @locked_property
     def parts(self) -> dict[str, str]:
         """Of the fingerprint. A simulator that the user built is known by its source and by what it measures."""
         parts = self._own_parts | self.simulator.parts
@@ -59,7 +58,7 @@ class Verifier:
             parts["measurements"] = digest(json.dumps(measured, sort_keys=True))
         return parts
 
-    @cached_property
+    @locked_property
     def visibility(self) -> Visibility:
         return Visibility(self.card, self.tree, self.simulator)
 
@@ -90,7 +89,7 @@ class Verifier:
     def splits(self) -> list[Split]:
         return ["workloads", "holdout"] if self.has_holdout else ["workloads"]
 
-    @cached_property
+    @locked_property
     def record(self) -> BaselineRecord | None:
         """The recorded baseline, if it is of this challenge and reference, and this machine measures the same."""
         record = load_record(self.challenge)
@@ -98,7 +97,7 @@ class Verifier:
             return None
         return record if record.workloads == self.baseline().workloads else None
 
-    @cached_property
+    @locked_property
     def reference_scores(self) -> dict[Split, float | None]:
         """None on a card without scores, and where the reference is missing or invalid."""
         if self.card.metric.graded:
@@ -128,7 +127,7 @@ class Verifier:
         if not cached:
             return self._simulate(design, split, exempt)
         version = digest(self.definition, self.simulator.identity, self._own_parts["harness"])
-        key = digest(version, split, design.digest, str(exempt))
+        key = digest(version, split, design.digest, str((exempt, self.card.rewarded, bool(self.card.acceptance))))
         path = self._measurements / version / f"{key}.json"
         if measured := _read_measurement(path):
             return measured
@@ -136,7 +135,8 @@ class Verifier:
             if measured := _read_measurement(path):
                 return measured
             measured = self._simulate(design, split, exempt)
-            if measured.outcome.valid or measured.measured_rejection:
+            rejected = measured.measured_rejection and measured.outcome is Outcome.VALIDATION_REJECT
+            if measured.outcome.valid or rejected:
                 write_atomically(path, measured.model_dump_json())
         return measured
 
