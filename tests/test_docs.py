@@ -122,6 +122,11 @@ def test_the_example_card_and_manifest_are_valid():
     assert Manifest.model_validate(manifest | installation).installation
 
 
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", text("docs/architecture.md"))
+    assert named and [name for name in named if not (ROOT / "pytest_archeval" / name).exists()] == []
+
+
 def test_every_option_is_described():
     assert [flag for flag, *_ in OPTIONS if f"`--{flag}" not in text("docs/running.md")] == []
 
