@@ -83,9 +83,8 @@ def test_a_terminal_shows_each_running_trial_and_reports_call_it_running(project
     models.script = lambda request: (released.wait(300), END)[1] if request.turn else SUBMIT
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "pytest", *GPT, "--archeval-repeats=2", "-n1", "--archeval-dir=run"]
-    process = subprocess.Popen(
-        command, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"}
-    )
+    variables = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    process = subprocess.Popen(command, stdout=theirs, stderr=theirs, env=variables)
     os.close(theirs)
     seen = b""
     try:

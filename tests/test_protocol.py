@@ -10,7 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import pytest_archeval
-from pytest_archeval.trial.prompt import instructions_digest
+from pytest_archeval.schema.result import differing
+from pytest_archeval.trial.prompt import harness_parts
 from tests.project import EVALUATE, SIMULATE
 
 
@@ -347,20 +348,17 @@ def test_an_agent_is_shown_only_the_tools_that_it_can_use(project, lasting_impor
 
 
 @pytest.mark.parametrize(
-    ("file", "before", "after", "changes"),
+    ("file", "changed"),
     [
-        ("trial/prompt.md.jinja", "## The connector", "Hint: wider is better.\n\n## The connector", True),
-        ("trial/submissions.py", "there is no submission", "try 16 lanes: there is no submission", True),
-        ("verifier/scoring.py", "the design did not pass", "the design did not pass, but nearly", True),
-        ("trial/connector.py", "End the trial.", "Never end the trial.", True),
-        ("trial/model_grading.py", "MAX_CANDIDATES = 12", "MAX_CANDIDATES = 13", True),
-        ("trial/submissions.py", "Freeze the workspace's design", "Take the workspace's design", False),
+        ("trial/prompt.md.jinja", ["instructions"]),
+        ("verifier/scoring.py", ["harness"]),
+        ("guest/stages.py", ["harness"]),
+        ("reporters/page.py", []),
     ],
 )
-def test_the_fingerprint_covers_what_the_harness_tells_an_agent(tmp_path, file, before, after, changes):
+def test_the_fingerprint_covers_what_the_harness_says_and_runs(tmp_path, file, changed):
     copy = shutil.copytree(Path(pytest_archeval.__file__).parent, tmp_path / "pytest_archeval")
-    (copy / file).write_text((copy / file).read_text().replace(before, after))
-    assert after in (copy / file).read_text()
-    code = "from pytest_archeval.trial.prompt import instructions_digest; print(instructions_digest())"
-    edited = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip()
-    assert (edited != instructions_digest()) == changes
+    (copy / file).write_text((copy / file).read_text() + "# A hint.\n")
+    code = "import json, pytest_archeval.trial.prompt as prompt; print(json.dumps(prompt.harness_parts()))"
+    edited = json.loads(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path))
+    assert differing(edited, harness_parts()) == changed

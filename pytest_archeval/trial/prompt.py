@@ -1,10 +1,8 @@
 """The prompt: the challenge's own text, followed by what the card and the setting add."""
 
-import ast
 import json
 import re
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import jinja2
 from ..sandbox.cache import digest
 from ..sandbox.client import OUTPUT_LIMIT
 from ..sandbox.environments import BASE
+from ..sandbox.trees import select, tree_digest
 from ..schema.challenge import Adapter, Challenge
 from ..schema.documents import read_text
 from ..schema.manifest import SourceRules
@@ -24,8 +23,6 @@ from ..verifier.verifier import Verifier
 from .connector import TOOLS, describe
 from .model_grading import MAX_CANDIDATES, MODEL_CPU_SECONDS, NEUTRAL_DIRECTORY
 
-_PACKAGE = Path(__file__).parents[1]
-_parsing = threading.Lock()
 _TITLE = re.compile(r"#[ \t]|.+\n=+[ \t]*(\n|$)")
 _CONSTANTS = {
     "max_attainment": MAX_ATTAINMENT,
@@ -37,12 +34,6 @@ _CONSTANTS = {
     "neutral_directory": NEUTRAL_DIRECTORY,
     "output_kb": OUTPUT_LIMIT // 1024,
 }
-_SPEAKING_MODULES = {
-    "schema": ["card", "documents", "setting", "space"],
-    "trial": ["connector", "mcp", "meter", "prompt", "shell", "state", "submissions", "trial"],
-    "verifier": ["design", "scoring", "stages"],
-}
-"""The modules whose words reach an agent: in its prompt, in a verdict or in a refusal."""
 
 
 def write_prompt(
@@ -81,41 +72,24 @@ def write_prompt(
 
 
 def fingerprint_parts(verifier: Verifier) -> dict[str, str]:
-    """The verifier's parts, and what the harness itself tells every agent."""
-    return verifier.parts | {"instructions": instructions_digest()}
+    """The verifier's parts, and the harness's own."""
+    return verifier.parts | harness_parts()
+
+
+@cache
+def harness_parts() -> dict[str, str]:
+    """What every prompt says, and our code that answers an agent and measures its design."""
+    code = select(Path(__file__).parents[1], [f"{package}/*.py" for package in ("guest", "trial", "verifier")])
+    return {
+        "instructions": digest(_template_text(), describe(TOOLS), json.dumps(_CONSTANTS)),
+        "harness": tree_digest(code),
+    }
 
 
 def _installed(adapter: Adapter) -> list[str]:
     """The packages that a workspace has in every setting."""
     names = BASE.names.union(*(member.manifest.tools.names for member in adapter.family))
     return sorted(name for name in names if not name.startswith("sysroot"))
-
-
-def instructions_digest() -> str:
-    # In Python 3.11, `ast.parse` fails if several threads call it at once.
-    with _parsing:
-        return _instructions_digest()
-
-
-@cache
-def _instructions_digest() -> str:
-    paths = [_PACKAGE / package / f"{name}.py" for package, names in _SPEAKING_MODULES.items() for name in names]
-    phrases = {phrase for path in paths for phrase in _phrases(path)}
-    return digest(_template_text(), describe(TOOLS), json.dumps(_CONSTANTS), *sorted(phrases))
-
-
-def _phrases(module: Path) -> Iterator[str]:
-    """Its strings of several words. Code, comments and docstrings can change without changing what agents are told."""
-    nodes = list(ast.walk(ast.parse(module.read_bytes())))
-    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    for node in nodes:
-        if (
-            isinstance(node, ast.Constant)
-            and isinstance(node.value, str)
-            and " " in node.value
-            and node not in docstrings
-        ):
-            yield node.value
 
 
 @cache

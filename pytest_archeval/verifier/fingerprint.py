@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from ..sandbox.cache import digest
-from ..sandbox.runtime import runtime_files
 from ..sandbox.trees import Listing, tree_digest
 from ..schema.card import Card
 from ..schema.challenge import CARD
@@ -21,12 +20,11 @@ _MEASURED_FIELDS: dict[str, Any] = {
 
 
 def challenge_parts(card: Card, files: Listing, baseline: Design) -> dict[str, str]:
-    """A part for each entry of the challenge's directory, and one for our own code that the verifier runs."""
+    """A part for each entry of the challenge's directory."""
     return {
         **entry_digests(files),
         CARD: digest(card.model_dump_json(exclude_defaults=True, exclude={"suites", "deep"})),
         "baseline": baseline.digest,
-        "harness": digest(PROTOCOL, tree_digest(runtime_files())),
     }
 
 

@@ -8,7 +8,8 @@ from typing import Literal
 from pydantic import ValidationError
 
 from ..sandbox.cache import cache_root, digest, lock, locked_property, write_atomically
-from ..sandbox.trees import cached_copy, list_files, without
+from ..sandbox.runtime import runtime_files
+from ..sandbox.trees import cached_copy, list_files, tree_digest, without
 from ..schema.challenge import Challenge
 from ..schema.errors import BadInput
 from ..schema.verdict import Evaluation, Outcome
@@ -57,6 +58,11 @@ class Verifier:
             measured = [self.baseline(split).workloads for split in self.splits]
             parts["measurements"] = digest(json.dumps(measured, sort_keys=True))
         return parts
+
+    @locked_property
+    def _cache_version(self) -> str:
+        """Unlike `definition`, it covers the very bytes that run on this machine."""
+        return digest(self.definition, self.simulator.identity, tree_digest(runtime_files()))
 
     @locked_property
     def visibility(self) -> Visibility:
@@ -126,9 +132,8 @@ class Verifier:
             return failed_evaluation(self.card, failure)
         if not cached:
             return self._simulate(design, split, exempt)
-        version = digest(self.definition, self.simulator.identity, self._own_parts["harness"])
-        key = digest(version, split, design.digest, str((exempt, self.card.rewarded, bool(self.card.acceptance))))
-        path = self._measurements / version / f"{key}.json"
+        key = digest(split, design.digest, str((exempt, self.card.rewarded, bool(self.card.acceptance))))
+        path = self._measurements / self._cache_version / f"{key}.json"
         if measured := _read_measurement(path):
             return measured
         with lock(f"measurement-{key[:3]}"):
