@@ -9,8 +9,7 @@ from ..sandbox.system import MARKS, SHARED, TOPS, lies_in
 from ..sandbox.trees import file_digest, select
 from ..schema.errors import BadInput, Fault
 from ..schema.setting import Setting
-from .copies import copies as copies
-from .copies import require_absent
+from .copies import copies, require_absent
 from .verifier import Verifier
 from .visibility import SOURCE_MOUNT
 

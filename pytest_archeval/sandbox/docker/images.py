@@ -15,6 +15,8 @@ from ..cache import announce, cache_root, digest, lock, repair
 from .daemon import LABEL, Daemon, attempt
 
 _BASE = "/opt/base"
+_DIRECTORIES = ("/usr", "/dev")
+"""A rootless engine would make a missing `/dev` that only root can enter."""
 _LARGE = 16 << 20
 Pack = Callable[[tarfile.TarFile], None]
 
@@ -30,7 +32,7 @@ class Root:
 def image_for(daemon: Daemon, root: Root, mounts: Mapping[str, Path]) -> str:
     """The name of the image that holds exactly this root and these trees."""
     trees = (f"{inside}={mounts[inside].relative_to(cache_root())}" for inside in sorted(mounts))
-    tag = digest(root.identity, repr((OWN_ROOT, WRITABLE)), *trees)
+    tag = digest(root.identity, repr((_DIRECTORIES, OWN_ROOT, WRITABLE)), *trees)
     name = f"{LABEL}:{tag}"
     if not daemon.image_id(name):
         with lock(f"image-{tag}"), attempt("build an image"):
@@ -61,7 +63,8 @@ def _add_layer(daemon: Daemon, parent: str, title: str, pack: Pack, tag: str) ->
 
 
 def _pack_bottom(archive: tarfile.TarFile) -> None:
-    archive.addfile(_entry("/usr", tarfile.DIRTYPE))
+    for directory in _DIRECTORIES:
+        archive.addfile(_entry(directory, tarfile.DIRTYPE))
     for link, target in OWN_ROOT.items():
         archive.addfile(_entry(link, tarfile.SYMTYPE, target=target))
     # A tmpfs takes the mode of the directory that it covers.
