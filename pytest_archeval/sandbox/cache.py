@@ -26,7 +26,7 @@ from ..schema.errors import BadInput
 log = logging.getLogger("pytest_archeval")
 T = TypeVar("T")
 
-_SMALL_TREE = 200
+_SMALL_TREE = 20
 """A tree with no more entries than this is compared at every use."""
 _SECONDS_PER_ENTRY = 0.002
 """How long a larger one is trusted after a comparison, which then takes well under 1% of the time."""
