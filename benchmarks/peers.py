@@ -23,7 +23,7 @@ from trivial import DESIGN, EVALUATE, FRONT_ENDS, seconds, trial_and_start, writ
 from uv import find_uv_bin
 
 from pytest_archeval.sandbox.cache import cache_root, cached_tree, digest
-from pytest_archeval.sandbox.docker.daemon import Engine
+from pytest_archeval.sandbox.docker.daemon import Daemon
 from pytest_archeval.sandbox.docker.images import Root, image_for
 from pytest_archeval.sandbox.environments import base_tree, install_conda
 
@@ -95,13 +95,13 @@ def install_peers() -> Path:
 
 def build_harbor_images(task: Path) -> None:
     """On the same Python and shell as our sandboxes."""
-    engine = Engine()
-    base = image_for(engine, Root(), {"/opt/base": base_tree()})
+    daemon = Daemon()
+    base = image_for(daemon, Root(), {"/opt/base": base_tree()})
     write(task / "tests", {"passwd": "root:x:0:0::/tmp:/bin/bash\n"})
     common = f"FROM {base}\nENV PATH=/opt/base/bin\nCOPY passwd /etc/\nWORKDIR /workspace\n"
     for role, recipe in (("agent", common), ("verifier", f"{common}COPY . /tests\n")):
         write(task / "tests", {"recipe": recipe})
-        steps = engine.api.build(str(task / "tests"), f"peer:{role}", dockerfile="recipe", rm=True, decode=True)
+        steps = daemon.api.build(str(task / "tests"), f"peer:{role}", dockerfile="recipe", rm=True, decode=True)
         assert not (errors := [step for step in steps if "error" in step]), errors
 
 
