@@ -8,14 +8,18 @@ from pytest_archeval.verifier.records import load_record
 
 CHALLENGES = sorted(path.parent.name for path in SUITE.glob("challenges/*/challenge.yaml"))
 TEMPLATES = sorted(SUITE.glob("adapters/*/template"))
+DEEPLY_CHECKED = {"accelerator_memory", "cim_codesign", "layer_mapping"}
 
 
 @pytest.mark.parametrize("name", CHALLENGES)
 def test_a_shipped_challenge_is_sound_and_its_baseline_is_recorded(verifier_of, name):
     verifier = verifier_of(name)
-    assert examine(verifier).problems == []
+    found = examine(verifier)
+    assert found.problems == []
     assert list(stale_record(verifier)) == []
     assert load_record(verifier.challenge)
+    if name in DEEPLY_CHECKED:
+        assert found.deep, "run `archeval check --deep --record` on the challenge"
 
 
 @pytest.mark.parametrize("template", TEMPLATES, ids=lambda path: path.parent.name)
