@@ -10,7 +10,7 @@ from pytest_archeval import load_run
 SCRIPTED = """
 from inspect_ai.agent import agent, react
 from inspect_ai.model import ModelAPI, ModelOutput, ModelUsage, modelapi
-from inspect_ai.tool import bash, python
+from inspect_ai.tool import bash, python, text_editor
 
 @modelapi(name="scripted")
 class Scripted(ModelAPI):
@@ -22,6 +22,9 @@ class Scripted(ModelAPI):
         writing = ("bash", {"command": "echo '{\\"width\\": 8}' >design.json"})
         if "python" in [tool.name for tool in tools]:
             writing = ("python", {"code": "open('design.json', 'w').write('{\\"width\\": 16}')"})
+        if "text_editor" in [tool.name for tool in tools]:
+            change = {"path": "/workspace/design.json", "old_str": "2", "new_str": "12"}
+            writing = ("text_editor", {"command": "str_replace", **change})
         step = sum(message.role == "assistant" for message in input)
         call = ("bash", {"command": "connector submit_and_wait"}) if step else writing
         output = ModelOutput.for_tool_call("m", *call)
@@ -31,6 +34,10 @@ class Scripted(ModelAPI):
 @agent
 def pythonic():
     return react(tools=[bash(), python()])
+
+@agent
+def editing():
+    return react(tools=[bash(), text_editor()])
 """
 
 
@@ -68,6 +75,11 @@ def test_another_of_inspects_agents_takes_its_place_and_keeps_our_limits(project
     assert log["results"]["scores"][0]["metrics"]["mean"]["value"] == 1
     (result,) = run.results
     assert (len(result.submissions), result.ending) == (1, "the limit on steps was reached")
+
+
+def test_inspects_editor_is_installed_in_the_workspace(project):
+    _, run = inspect_eval(project, "m", "--solver=editing", "-T", "settings=L2")
+    assert run.results[0].score == 3
 
 
 def test_an_outage_is_an_error_there_and_here(project):

@@ -21,6 +21,10 @@ from ..schema.result import Result
 from ..trial.trial import COMMAND_SECONDS, Trial
 
 T = TypeVar("T")
+_OS_RELEASE = "/tmp/os-release"
+_PLACES = {"/var/tmp": "/tmp/inspect", "/etc/os-release": _OS_RELEASE}
+_ZLIB = "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:/opt/base/lib"
+"""What Inspect needs in order to install its editor and its shell sessions, and where a workspace has that."""
 
 
 @sandboxenv(name="archeval")
@@ -40,6 +44,7 @@ class TrialSandbox(SandboxEnvironment):
         challenge, setting = sample.metadata["challenge"], sample.metadata["setting"]
         self._engines.add(engine)
         self.trial = await _in_thread(lambda: self._opened.enter_context(engine.trial(challenge, setting, agent)))
+        await self.write_file(_OS_RELEASE, "ID=archeval\n")
 
     async def finish(self) -> Result:
         """Raises Fault, which makes the sample an error, for what is not the agent's doing."""
@@ -75,17 +80,23 @@ class TrialSandbox(SandboxEnvironment):
         timeout_retry: bool = True,
         concurrency: bool = True,
     ) -> ExecResult[str]:
-        """Standard error is part of standard output, and there is only one user."""
-        command = cmd[-1] if cmd[:-1] == ["bash", "--login", "-c"] else shlex.join(cmd)
-        if cwd:
-            command = f"cd {shlex.quote(cwd)} || exit\n{command}"
+        """There is only one user. The `bash` tool's standard error is part of its output, as for our own agents."""
+        stem = f"/tmp/inspect-{uuid.uuid4().hex}"
+        lines = [f"cd {shlex.quote(cwd)} || exit"] if cwd else []
         if input is not None:
-            await self.write_file(path := f"/tmp/input-{uuid.uuid4().hex}", input)
-            command = f"exec <{path}; rm {path}\n{command}"
-        done = await self._act(lambda: self.trial.run(command, timeout or COMMAND_SECONDS, env=env))
-        if done.exceeded == "wall":
-            raise TimeoutError(done.output)
-        return ExecResult(done.exit_code == 0, done.exit_code, done.output, "")
+            await self.write_file(f"{stem}.in", input)
+            lines.append(f"exec <{stem}.in; rm {stem}.in")
+        is_script = cmd[:-1] == ["bash", "--login", "-c"]
+        lines.append(cmd[-1] if is_script else f"{_ZLIB} {_moved(shlex.join(cmd))} 2>{stem}.errors")
+
+        def run() -> ExecResult[str]:
+            done = self.trial.run("\n".join(lines), timeout or COMMAND_SECONDS, env=env)
+            if done.exceeded == "wall":
+                raise TimeoutError(done.output)
+            errors = "" if is_script else self.trial.read(f"{stem}.errors")
+            return ExecResult(done.exit_code == 0, done.exit_code, done.output, errors)
+
+        return await self._act(run)
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
         await self._act(lambda: self.trial.write(file, contents))
@@ -121,6 +132,12 @@ class TrialSandbox(SandboxEnvironment):
                 )
                 with suppress(TrialOver):
                     self.trial.report(Message(text=event.output.completion, model=event.model, usage=usage))
+
+
+def _moved(command: str) -> str:
+    for theirs, ours in _PLACES.items():
+        command = command.replace(theirs, ours)
+    return command
 
 
 async def _in_thread(call: Callable[[], T]) -> T:
