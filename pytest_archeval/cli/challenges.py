@@ -9,11 +9,9 @@ from pathlib import Path
 from tabulate import tabulate
 
 from ..authoring.drafts import require_new
-from ..engine.project import Project
 from ..reporters.text import plain
 from ..sandbox.trees import list_files
 from ..schema.card import Card
-from ..schema.challenge import Challenge
 from ..schema.errors import BadInput
 from ..verifier.design import Design
 from .context import project, verifier_pool
@@ -76,7 +74,3 @@ def verify(arguments: Namespace) -> int:
 def schema(_: Namespace) -> int:
     print(json.dumps(Card.model_json_schema(), indent=1))
     return 0
-
-
-def load(directory: Path) -> Challenge:
-    return Project.find().load(directory)

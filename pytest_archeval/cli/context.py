@@ -2,13 +2,10 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Iterable
-from pathlib import Path
 
 from ..engine.options import FLAGS, Options
 from ..engine.project import Project
 from ..sandbox.cache import log
-from ..schema.challenge import Adapters
 from ..verifier.pool import VerifierPool
 
 
@@ -28,15 +25,3 @@ def verifier_pool(arguments: Namespace) -> VerifierPool:
     logging.basicConfig(format="archeval: %(message)s")
     log.setLevel(logging.INFO)
     return project(arguments).verifiers(options(arguments))
-
-
-def project_root() -> Path:
-    return Project.find().root
-
-
-def adapters(root: Path) -> Adapters:
-    return Project.find().adapters
-
-
-def challenge_directories(paths: Iterable[Path]) -> list[Path]:
-    return Project.find().find_challenges(paths)

@@ -63,7 +63,7 @@ class Bubblewrap:
         for path in system.hidden:
             arguments += ["--remount-ro", path]
         for directory in WRITABLE:
-            arguments += ["--perms", "0777", "--size", str(spec.disk_mb << 20), "--tmpfs", directory]
+            arguments += ["--perms", "1777", "--size", str(spec.disk_mb << 20), "--tmpfs", directory]
         return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/workspace"]
 
 

@@ -173,7 +173,7 @@ class Container:
         # The supervisor limits each job as in any sandbox. These bound the whole, and so leave room for a job on
         # each core, processes in the background, and full disks.
         memory_mb = ((os.cpu_count() or 1) + 1) * spec.memory_mb + len(WRITABLE) * spec.disk_mb + _SUPERVISOR_MB
-        tmpfs = dict.fromkeys(WRITABLE, f"rw,exec,nosuid,nodev,mode=0777,size={spec.disk_mb}m")
+        tmpfs = dict.fromkeys(WRITABLE, f"rw,exec,nosuid,nodev,mode=1777,size={spec.disk_mb}m")
         security = ["no-new-privileges"]
         if self._daemon.is_podman:
             # It would add two writable directories without a limit, and files of its host.

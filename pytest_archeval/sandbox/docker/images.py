@@ -15,6 +15,7 @@ from ..cache import announce, cache_root, digest, lock, repair
 from .daemon import LABEL, Daemon, attempt
 
 _BASE = "/opt/base"
+_WRITABLE_MODE = 0o1777
 _DIRECTORIES = ("/usr", "/dev")
 """A rootless engine would make a missing `/dev` that only root can enter."""
 _LARGE = 16 << 20
@@ -69,7 +70,7 @@ def _pack_bottom(archive: tarfile.TarFile) -> None:
         archive.addfile(_entry(link, tarfile.SYMTYPE, target=target))
     # A tmpfs takes the mode of the directory that it covers.
     for directory in WRITABLE:
-        archive.addfile(_entry(directory, tarfile.DIRTYPE, 0o777))
+        archive.addfile(_entry(directory, tarfile.DIRTYPE, _WRITABLE_MODE))
 
 
 def _pack_tree(inside: str, tree: Path, archive: tarfile.TarFile) -> None:
