@@ -69,13 +69,16 @@ def audit(arguments: Namespace) -> int:
     from .context import project, verifier_pool
 
     checked = differences = 0
+    noted: dict[str, list[str]] = {}
     with verifier_pool(arguments) as pool:
         for finding in audit_run(arguments.run, project(arguments), pool, arguments.paths):
             for line in finding.differences:
                 print(one_line(f"{finding.subject}: {line}", 500), flush=True)
-            for line in finding.notes:
-                print(one_line(f"{finding.subject}: note: {line}", 500), flush=True)
+            for note in finding.notes:
+                noted.setdefault(note, []).append(finding.subject)
             checked, differences = checked + finding.trials, differences + len(finding.differences)
+    for note, subjects in noted.items():
+        print(one_line(f"note: {abridge(subjects, 3)}: {note}", 500))
     trials = "1 scored trial was" if checked == 1 else f"{checked} scored trials were"
     print(f"{trials} audited: {differences or 'no'} difference{'' if differences == 1 else 's'}")
     return 1 if differences else 0

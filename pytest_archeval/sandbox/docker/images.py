@@ -33,7 +33,7 @@ class Root:
 def image_for(daemon: Daemon, root: Root, mounts: Mapping[str, Path]) -> str:
     """The name of the image that holds exactly this root and these trees."""
     trees = (f"{inside}={mounts[inside].relative_to(cache_root())}" for inside in sorted(mounts))
-    tag = digest(root.identity, repr((_DIRECTORIES, OWN_ROOT, WRITABLE)), *trees)
+    tag = digest(root.identity, repr((_DIRECTORIES, OWN_ROOT, WRITABLE, _WRITABLE_MODE)), *trees)
     name = f"{LABEL}:{tag}"
     if not daemon.image_id(name):
         with lock(f"image-{tag}"), attempt("build an image"):
