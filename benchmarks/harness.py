@@ -20,6 +20,7 @@ from pytest_archeval.schema.challenge import SUITE
 
 BIN = Path(sys.executable).parent
 TEMPLATE = SUITE / "adapters/script/template"
+TRIALS = 1000
 AT_ONCE = 256
 IDLE_SECONDS = 5
 TOGETHER = f"""
@@ -78,7 +79,9 @@ def idle(root: Path) -> list[object]:
 
 
 def trials(root: Path) -> Iterator[list[object]]:
-    times = {front: trivial.trial_and_start(partial(trivial.run, root, front, "bwrap"), 300)[0] for front in FRONT_ENDS}
+    times = {
+        front: trivial.trial_and_start(partial(trivial.run, root, front, "bwrap"), TRIALS)[0] for front in FRONT_ENDS
+    }
     challenge = root / "challenges/trivial"
     evaluate = [
         "env",
@@ -91,7 +94,11 @@ def trials(root: Path) -> Iterator[list[object]]:
     ]
     bare = seconds(*evaluate, cwd=challenge, repeats=21)
     for front, each in times.items():
-        yield [f"a trivial trial, {front}", f"{each * 1000:.1f} ms", f"{each / bare:.1f}× its bare evaluation"]
+        yield [
+            f"a trivial trial, over {TRIALS:,}, {front}",
+            f"{each * 1000:.1f} ms",
+            f"{each / bare:.1f}× its bare evaluation",
+        ]
 
 
 def at_once(root: Path) -> Iterator[list[object]]:

@@ -134,7 +134,7 @@ def main() -> None:
         build_harbor_images(task)
         ours = partial(trivial.run, root / "ours")
         harnesses = {
-            **{f"{front}: bubblewrap": (partial(ours, front, "bwrap"), 300) for front in FRONT_ENDS},
+            **{f"{front}: bubblewrap": (partial(ours, front, "bwrap"), 100) for front in FRONT_ENDS},
             **{f"{front}: Docker": (partial(ours, front, "docker"), 20) for front in FRONT_ENDS[:2]},
             HARBOR: (partial(harbor, peers, task), 5),
             "Inspect AI: no isolation": (partial(inspect, peers, root), 100),

@@ -18,7 +18,7 @@ MAX_RESULT = 256 * 1024
 def simulate(job: Job, workload: Path) -> Metrics:
     result, errors = Path("result.json").absolute(), Path("errors.txt")
     # Read as text, so that a script that was saved on Windows runs too.
-    script = Path("/challenge/evaluate.sh").read_text(encoding="utf-8-sig", errors="surrogateescape")
+    script = Path("/challenge/evaluate.sh").read_text(errors="surrogateescape").removeprefix("\ufeff")
     with programs_withheld(job), errors.open("wb") as stderr:
         status = subprocess.call(
             ["bash", "-c", script, "evaluate.sh", job.submission, workload, result], cwd="/challenge", stderr=stderr

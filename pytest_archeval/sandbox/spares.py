@@ -1,6 +1,7 @@
 """Boot the next sandbox on another core, while the present one is in use."""
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from ..schema.errors import Fault
 from .backend import Backend, Spec
@@ -14,9 +15,10 @@ class Spares:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        self._starter = ThreadPoolExecutor(1, thread_name_prefix="spare")
         self._lock = threading.Lock()
         self._closed = False
-        self._waiting: dict[str, Sandbox | None] = {}
+        self._waiting: dict[str, Future[Sandbox] | None] = {}
         """By kind, the most recently used last."""
 
     def take(self, spec: Spec) -> Sandbox:
@@ -27,21 +29,27 @@ class Spares:
                 raise Fault("the verifier has been closed")
             # Docker's backend keeps spares of its own.
             wanted_again = kind in self._waiting and self._backend.name != "docker"
-            taken = self._waiting.pop(kind, None)
-            self._waiting[kind] = Sandbox(self._backend, spec) if wanted_again else None
+            spare = self._waiting.pop(kind, None)
+            self._waiting[kind] = self._starter.submit(Sandbox, self._backend, spec) if wanted_again else None
             oldest = self._waiting.pop(next(iter(self._waiting))) if len(self._waiting) > MAX_KINDS else None
-        if oldest:
-            oldest.close()
-        if taken and not taken.alive:
-            taken.close()
-        return taken if taken and taken.alive else Sandbox(self._backend, spec)
+        _end(oldest)
+        if spare and not spare.exception() and spare.result().alive:
+            return spare.result()
+        _end(spare)
+        return Sandbox(self._backend, spec)
 
     def dismiss(self) -> None:
         with self._lock:
             waiting, self._waiting = self._waiting, {}
-        for sandbox in filter(None, waiting.values()):
-            sandbox.close()
+        for spare in waiting.values():
+            _end(spare)
 
     def close(self) -> None:
         self._closed = True
         self.dismiss()
+        self._starter.shutdown()
+
+
+def _end(spare: Future[Sandbox] | None) -> None:
+    if spare and not spare.exception():
+        spare.result().close()
