@@ -4,14 +4,16 @@ import itertools
 import random
 
 from pytest_archeval.schema.card import Metric
+from pytest_archeval.schema.events import Usage
 from pytest_archeval.schema.predictions import Candidate, Modeling, Prediction
-from pytest_archeval.schema.result import Plan, Result, Submission, TrialKey
-from pytest_archeval.schema.verdict import Outcome
+from pytest_archeval.schema.result import AgentIdentity, Plan, Result, Submission, TrialKey
+from pytest_archeval.schema.verdict import Outcome, Verdict
 from pytest_archeval.store.directories import RunDirectory, write_record
 from pytest_archeval.trial.model_grading import agreement
 
 CYCLES = Metric(name="cycles", direction="lower")
 BASELINE = 100.0
+PARTS = {f"part{number}": f"{number:064}" for number in range(12)}
 
 
 def _verdict(score):
@@ -59,10 +61,15 @@ def made_up(count):
         number, agent, setting = lineup[index % len(lineup)]
         tries = [generator.lognormvariate(0, 0.3) for _ in range(20 if setting == "L1" else 1)]
         fields = {"repeat": 1 + index // len(lineup), "domain": f"d{number % 5}", "submission_budget": len(tries)}
-        fields["reference_score"] = 2.0
+        fields |= {"reference_score": 2.0, "reference_holdout_score": 2.0, "search_score": 1.3}
+        fields |= {"fingerprint_parts": PARTS, "agent_identity": AgentIdentity(model=agent), "usage": Usage(cost=1)}
         if setting == "L3":
             candidates = [Candidate(name=f"c{n}", predicted=generator.random(), measured=n) for n in range(4)]
             prediction = Prediction(predicted=generator.uniform(40, 120), range=(50, 100))
-            fields["modeling"] = Modeling(tau=generator.uniform(-1, 1), candidates=candidates, prediction=prediction)
+            probes = [Candidate(name=f"p{n}", predicted=generator.random(), measured=n) for n in range(12)]
+            taus = {"tau": generator.uniform(-1, 1), "probe_tau": generator.uniform(-1, 1)}
+            fields["modeling"] = Modeling(**taus, probes=probes, candidates=candidates, prediction=prediction)
         score = "BUILD_FAIL" if setting != "L1" and generator.random() < 0.1 else max(tries)
+        if score != "BUILD_FAIL":
+            fields["holdout"] = Verdict(**_verdict(0.9 * score))
         yield result(f"c{number}", score, setting, agent, tries if setting == "L1" else None, **fields)

@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 from pytest_archeval import Usage, Verdict
-from pytest_archeval.analysis.summary import summarise
+from pytest_archeval.analysis.summary import from_setting_to_setting, summarise
 from pytest_archeval.engine.loading import Run, load_trial
 from pytest_archeval.reporters.rows import leader
 from pytest_archeval.schema.card import Metric
@@ -132,11 +132,17 @@ def test_agents_and_settings_are_compared_only_on_the_challenges_that_they_share
     at_l3 = played("all", [2.0] * 3, [2] * 3, setting="L3")
     assert [each.across_settings.attainment for each in groups(*everything, *at_l3)] == [1, 1]
     assert [each.across_settings for each in groups(*everything[3:], *at_l3)] == [None, None]
+    wide = [
+        each for setting in ("L1", "L2") for each in played("wide", [2.0] * 3 + [1.0] * 3, [2] * 6, setting=setting)
+    ]
+    chart = from_setting_to_setting(groups(*everything, *at_l3, *wide, *easy))
+    assert chart == {"all": {"L1": 1, "L3": 1}, "wide": {"L1": 1, "L2": 1}}
 
 
 def test_what_search_attains_stands_beside_the_agent_on_the_same_challenges():
     found = group(result("a", 4.0, reference_score=4.0, search_score=2.0), result("b", 1.0, reference_score=4.0))
-    assert (found.attainment, leader(found)["search"]) == (0.5, "0.500, agent 1.000 on 1")
+    assert (found.attainment, found.search_attainment) == (0.5, 0.5)
+    assert leader(found)["search"] == "0.50 / 1.00"
 
 
 def test_crashes_and_limits_are_counted_with_their_causes():
@@ -301,6 +307,7 @@ def test_tau_is_tau_b_or_has_a_reason():
         tau, reason = kendall_tau(pairs)
         assert tau == (approx(sum(x * y for x, y in signs) / scale) if scale and len(pairs) > 2 else None)
         assert bool(reason) == (tau is None)
+        assert tau is None or tau == approx(stats.kendalltau(*zip(*pairs, strict=True)).statistic)
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["{}", "log 1\n{}\n\n", "l2_mpki: {}\r\n"]))

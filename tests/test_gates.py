@@ -241,8 +241,14 @@ def test_an_unchanged_noisy_agent_fails_at_most_one_time_in_twenty(failures):
     assert 0 < Scenario(failures=failures).failed_gates(400) <= 20
 
 
+def test_many_challenges_without_repeats_bring_no_more_false_alarms():
+    assert Scenario(challenges=150, repeats=1).failed_gates(100) <= 5
+
+
 @pytest.mark.parametrize("failures", [0, 0.1])
-@pytest.mark.parametrize("changes", [[0.8] * 13, [0.05], [0.1, 0.1]], ids=["a fifth", "one collapse", "two collapses"])
+@pytest.mark.parametrize(
+    "changes", [[0.8] * 13, [0.05], [0.1, 0.1], [FAILS] * 4], ids=["fifth", "one", "two", "failures"]
+)
 def test_a_loss_is_caught_at_least_nineteen_times_in_twenty_however_few_challenges_bear_it(changes, failures):
     assert Scenario(changes, failures=failures).failed_gates(100) >= 95
 

@@ -1,5 +1,6 @@
 """Shards, merges, damaged files, and what the terminal shows of a run."""
 
+import csv
 import json
 import shutil
 
@@ -11,7 +12,7 @@ from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.result import AgentIdentity, Budget
 from pytest_archeval.store.directories import RunDirectory
 from tests.project import Run
-from tests.stored import made_up, result, store
+from tests.stored import made_up, modeling, result, store
 
 
 def summary(path):
@@ -106,6 +107,24 @@ def test_every_report_says_what_made_the_run(archeval, tmp_path):
     output = archeval("report", tmp_path)[1]
     for text in (output, *((tmp_path / name).read_text() for name in ("summary.json", "summary.md", "index.html"))):
         assert all(fact in text for fact in ("2.4", "some-model", "high", "main.sh", "9.1", "docker", "nightly"))
+
+
+def test_trials_csv_has_a_row_for_each_trial_and_no_formula(archeval, tmp_path):
+    scored = result(
+        "a", 2.0, "L3", reference_score=4.0, usage=Usage(cost=0.5), modeling=modeling([(3, 1), (2, 2), (1, 3)])
+    )
+    failed = result("b", "BUILD_FAIL", agent="@me", detail='\t=HYPERLINK("x",\r\n=1)')
+    archeval("report", store(tmp_path, [scored, failed]))
+    with (tmp_path / "trials.csv").open(newline="") as file:
+        first, second = csv.DictReader(file)
+    assert [first[name] for name in ("outcome", "attainment", "tau", "cost", "reward")] == [
+        "SIM_OK",
+        "0.5",
+        "-1.0",
+        "0.5",
+        "",
+    ]
+    assert (second["agent"], second["detail"]) == ("'@me", """'=HYPERLINK("x", =1)""")
 
 
 def test_a_run_without_its_plan_fails_a_gate(archeval, tmp_path):

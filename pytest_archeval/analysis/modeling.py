@@ -135,7 +135,7 @@ def modeling_figures(results: Sequence[Result]) -> ModelingFigures:
         median_baseline_error=median(each.baseline_error for each in models),
         cross_tau=cross_tau,
         cross_tau_reason=reason,
-        pass_rate=share(map(passes, results)),
+        pass_rate=funnel["passed"] / funnel["scored"] if reached else None,
         funnel=Funnel(**funnel),
         predictions=len(forecasts),
         median_relative_error=median(each.relative_error for each in forecasts),

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from ..schema.result import LIMIT_ENDINGS, Result
 from ..schema.verdict import Outcome, Record
 from .aggregates import geomean, median, present, share, split, total_usage
-from .attainment import attainments, interval, mean_attainment, search_attainments
+from .attainment import Attainments, interval, mean_attainment, on_challenges, search_attainments
 from .closure import is_graded
 from .runs import AssessedTrial
 
 FAR_ABOVE_REFERENCE = 1.5
 RESAMPLES = 2000
+_BATCH = 100
 _RAISED, _CRASHED = "the agent raised ", "the program exited with status "
 _LIMITS = {ending: limit for limit, ending in LIMIT_ENDINGS.items()}
 
@@ -87,13 +88,12 @@ def fails_holdout(result: Result) -> bool:
 def agent_error(result: Result) -> str | None:
     """Why the agent raised or its program crashed, in a scored trial."""
     ending = result.ending or ""
-    if not result.outcome.scored:
+    if not (result.agent_error or ending.startswith((_RAISED, _CRASHED))) or not result.outcome.scored:
         return None
     if ending.startswith(_RAISED):
         return ending.removeprefix(_RAISED)
     # The last line of a traceback, or of a program's output, names the cause.
-    account = result.agent_error or (ending if ending.startswith(_CRASHED) else "")
-    return account.strip().rpartition("\n")[2] or None
+    return (result.agent_error or ending).strip().rpartition("\n")[2]
 
 
 def limit_reached(result: Result) -> str | None:
@@ -101,7 +101,8 @@ def limit_reached(result: Result) -> str | None:
     return _LIMITS[result.ending] if result.ending and result.cut_short else None
 
 
-def outcomes(trials: Sequence[AssessedTrial]) -> Outcomes:
+def outcomes(trials: Sequence[AssessedTrial], attained: Attainments) -> Outcomes:
+    """`attained` holds at least the challenges of these trials."""
     results = [trial.result for trial in trials]
     counts = Counter(result.outcome for result in results)
     failures = {outcome: count for outcome, count in sorted(counts.items()) if outcome.hard_failure}
@@ -110,7 +111,9 @@ def outcomes(trials: Sequence[AssessedTrial]) -> Outcomes:
     scores, wins = [result.score for result in results], present(map(won, results))
     spent = total_usage(usage for trial in trials for usage in trial.usages)
     return Outcomes(
-        attainment=mean_attainment(attainments(results)) if scored else None,
+        attainment=mean_attainment(on_challenges(attained, {result.challenge for result in results}))
+        if scored
+        else None,
         search_attainment=mean_attainment(search_attainments(results)),
         trials=len(results),
         valid=counts[Outcome.SIM_OK],
@@ -134,12 +137,12 @@ def outcomes(trials: Sequence[AssessedTrial]) -> Outcomes:
     )
 
 
-def intervals(results: Sequence[Result]) -> Intervals | None:
+def intervals(results: Sequence[Result], attained: Attainments) -> Intervals | None:
     """An attainment that is only a lower bound has no interval."""
     bounds = _bootstrap(results)
-    attained = interval(attainments(results)) if all(result.outcome.scored for result in results) else None
-    if attained:
-        bounds["attainment_low"], bounds["attainment_high"] = attained
+    span = interval(attained) if all(result.outcome.scored for result in results) else None
+    if span:
+        bounds["attainment_low"], bounds["attainment_high"] = span
     return Intervals(**bounds) if bounds else None
 
 
@@ -170,10 +173,8 @@ def _bootstrap(results: Sequence[Result]) -> dict[str, float]:
         scores = present(result.score for result in cluster)
         totals.append([np.log(scores).sum(), len(scores), sum(score > 1 for score in scores), len(cluster)])
     table, generator = np.array(totals), np.random.default_rng(0)
-    drawn = (
-        np.bincount(generator.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(RESAMPLES)
-    )
-    logs, valid, wins, scored = np.array([weights @ table for weights in drawn]).T
+    batches = (generator.integers(len(table), size=(_BATCH, len(table))) for _ in range(RESAMPLES // _BATCH))
+    logs, valid, wins, scored = np.concatenate([table[drawn].sum(axis=1) for drawn in batches]).T
     bounds = {}
     bounds["win_rate_low"], bounds["win_rate_high"] = np.percentile(wins / scored, [2.5, 97.5]).tolist()
     if np.count_nonzero(table[:, 1]) > 1:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean, median
+from statistics import NormalDist, fmean, median
 from typing import Literal
 
 from ..schema.documents import abridge
@@ -28,6 +28,8 @@ RELEVANT_DROP = 0.2
 RELEVANT_POINTS = 0.25
 """The same for the two figures whose scale is 0 to 1: attainment, and the share of valid designs."""
 HALVED, COLLAPSED = math.log(2), math.log(5)
+BAD_LUCK = 0.01
+"""How often noise alone may make one challenge without repeats look much worse."""
 LEAST_REWARD = 0.01
 """Stands for a reward of 0, which has no logarithm."""
 _ROUNDING = 1e-9
@@ -190,10 +192,17 @@ def _log_score(result: Result) -> float | None:
 
 def _looks_much_worse(pairs: Sequence[Pair], lost_attainment: Sequence[float]) -> bool:
     """By the size of the loss alone, whether or not there are trials enough to prove it."""
-    lost_validity = fmean(pair.added_failure_rate for pair in pairs)
+    lost_validity = max(fmean(pair.added_failure_rate for pair in pairs), fmean(map(_lost_every_design, pairs)))
     return (
         lost_validity >= RELEVANT_POINTS - _ROUNDING or _attains_much_less(lost_attainment) or _scores_much_less(pairs)
     )
+
+
+def _lost_every_design(pair: Pair) -> int:
+    """1 if only the earlier run has a valid design, and -1 if only the new one does. Fewer tries prove nothing."""
+    if len(pair.after) < len(pair.before):
+        return 0
+    return bool(present(pair.before)) - bool(present(pair.after))
 
 
 def _attains_much_less(losses: Sequence[float]) -> bool:
@@ -208,10 +217,11 @@ def _scores_much_less(pairs: Sequence[Pair]) -> bool:
         return False
     if _is_relevant(fmean(losses)) or max(losses) >= COLLAPSED - _ROUNDING:
         return True
-    # Without repeats, only the other challenges tell how far a score moves by chance. For normal noise, 4.5 median
-    # deviations are 3 standard deviations.
+    # Without repeats, only the other challenges tell how far a score moves by chance. The more there are, the further
+    # the unluckiest falls.
     centre = median(losses)
-    by_chance = 4.5 * median(abs(loss - centre) for loss in losses)
+    spread = median(abs(loss - centre) for loss in losses) / NormalDist().inv_cdf(0.75)
+    by_chance = spread * NormalDist().inv_cdf(1 - BAD_LUCK / len(losses))
     unrepeated = present(pair.loss for pair in pairs if not pair.degrees)
     return max(unrepeated, default=0) >= max(HALVED, by_chance) - _ROUNDING
 

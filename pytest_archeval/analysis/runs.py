@@ -12,7 +12,7 @@ from ..schema.result import Plan, Result, Shard
 from .aggregates import present, split, total_usage
 from .anytime import anytime, evolution
 from .comparability import Change, changes, with_one_reference
-from .rubric import CHECKS, NOT_JUDGED, SEMANTIC, check
+from .rubric import NOT_JUDGED, SEMANTIC, check
 
 if TYPE_CHECKING:
     from ..store.directories import TrialDirectory
@@ -66,17 +66,17 @@ class AssessedTrial:
     def label(self, name: str) -> Label | None:
         return self.judgement.labels.get(name) if self.judgement else None
 
-    def answer(self, name: str) -> bool | None:
-        """To one of the rubric's criteria."""
-        if name in CHECKS:
-            return self.checks.get(name)
-        label = self.label(name)
-        return label.answer if label else None
+    @property
+    def answers(self) -> dict[str, bool | None]:
+        """To the rubric's criteria, computed and judged."""
+        if not self.judgement:
+            return self.checks
+        return self.checks | {name: label.answer for name, label in self.judgement.labels.items() if name in SEMANTIC}
 
     @property
     def assessment(self) -> Assessment:
         words = {True: "yes (model-labelled)", False: "no (model-labelled)", None: NOT_JUDGED}
-        judged = {name: words[self.answer(name)] for name in SEMANTIC}
+        judged = {name: words[self.answers.get(name)] for name in SEMANTIC}
         return Assessment(behaviour=self.behaviour, anytime=self.anytime, rubric=self.checks, judged=judged)
 
 

@@ -8,7 +8,7 @@ from ..schema.documents import abridge
 from ..schema.result import FORMAT, AgentIdentity, Result
 from ..schema.setting import Setting
 from ..schema.verdict import Record
-from .aggregates import present, share, split
+from .aggregates import mean, present, share, split
 from .anytime import YARDSTICK, AnytimeFigures, Curves, Evolution, anytime_figures, evolution
 from .attainment import (
     Attainments,
@@ -97,8 +97,8 @@ def summarise(run: AssessedRun) -> Summary:
     results = run.brief_results
     yardstick = _curves([trial for trial in run.trials if trial.result.agent == YARDSTICK])
     parts = split(run.trials, lambda trial: (not trial.result.contestant, trial.result.agent, trial.result.setting))
-    groups = [_group(trials, yardstick) for _, trials in sorted(parts.items())]
     attained = {key[1:]: attainments([trial.result for trial in trials]) for key, trials in parts.items()}
+    groups = [_group(trials, attained[key[1:]], yardstick) for key, trials in sorted(parts.items())]
     return Summary(
         label=run.plan.label,
         versions=sorted(set(present([run.plan.version, *(result.version for result in results)]))),
@@ -113,7 +113,21 @@ def title(player: Result | Player) -> str:
     return player.agent if player.contestant else f"{player.agent} (not a contestant)"
 
 
-def _group(trials: Sequence[AssessedTrial], yardstick: Curves) -> Group:
+def from_setting_to_setting(groups: Sequence[Group]) -> dict[str, dict[Setting, float]]:
+    """By the title of each agent whose settings can be compared: its attainment on what all of those agents share."""
+    agents = split((group for group in groups if group.across_settings), title)
+    compared = {name: settings for name, settings in agents.items() if len(settings) > 1}
+    shared = sorted(_shared_challenges([group for settings in compared.values() for group in settings]))
+    found: dict[str, dict[Setting, float]] = {}
+    for name, settings in compared.items():
+        for group in settings:
+            attained = mean(group.by_challenge[challenge].attainment for challenge in shared)
+            if attained is not None:
+                found.setdefault(name, {})[group.setting] = attained
+    return found
+
+
+def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Curves) -> Group:
     results = [trial.result for trial in trials]
     first, rules = results[0], results[0].setting.rules
     challenges = split(trials, lambda trial: trial.result.challenge)
@@ -124,25 +138,30 @@ def _group(trials: Sequence[AssessedTrial], yardstick: Curves) -> Group:
         agent=first.agent,
         setting=first.setting,
         contestant=first.contestant,
-        **dict(outcomes(trials)),
-        beside_search=subset(attainments(results), search_attainments(results)),
-        intervals=intervals(results),
+        **dict(outcomes(trials, attained)),
+        beside_search=subset(attained, search_attainments(results)),
+        intervals=intervals(results, attained),
         holdout=holdout(results),
         anytime=anytime_figures(_curves(trials), {} if first.agent == YARDSTICK else yardstick),
         behaviour=_behaviour(trials) if rules.simulator else None,
         modeling=modeling_figures(results) if rules.modeling else None,
         closure=closure(results),
         evolution=evolution(results),
-        rubric={name: share(trial.answer(name) for trial in trials) for name in CRITERIA},
+        rubric=_rubric(trials),
         judges=sorted({trial.judgement.model for trial in trials if trial.judgement}),
-        by_domain={name: outcomes(each) for name, each in sorted(domains.items())},
-        by_challenge={name: outcomes(each) for name, each in challenges.items()},
+        by_domain={name: outcomes(each, attained) for name, each in sorted(domains.items())},
+        by_challenge={name: outcomes(each, attained) for name, each in challenges.items()},
     )
 
 
 def _curves(trials: Sequence[AssessedTrial]) -> Curves:
     challenges = split(trials, lambda trial: trial.result.challenge)
     return {name: present(trial.anytime for trial in repeats) for name, repeats in challenges.items()}
+
+
+def _rubric(trials: Sequence[AssessedTrial]) -> dict[str, float | None]:
+    answers = [trial.answers for trial in trials]
+    return {name: share([each.get(name) for each in answers]) for name in CRITERIA}
 
 
 def _behaviour(trials: Sequence[AssessedTrial]) -> BehaviourFigures:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..analysis.aggregates import present, split
 from ..analysis.modeling import forecast
 from ..analysis.runs import AssessedTrial
-from ..analysis.summary import Group, title
+from ..analysis.summary import from_setting_to_setting, title
 from ..schema.setting import Setting
 from .tables import Report
 from .text import one_line
@@ -55,13 +55,13 @@ def charts(report: Report) -> list[Chart]:
         name: {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
         for index, name in enumerate(sorted(players))
     }
-    slopes = _collect(split(report.summary.groups, title), _level)
+    slopes = from_setting_to_setting(report.summary.groups)
     curves, claims, rewards = _collect(players, _curve), _collect(players, _claim), _collect(players, _reward)
     wanted = [
         (
-            any(len(points) > 1 for points in slopes.values()),
+            bool(slopes),
             "From L1 to L3",
-            "Attainment as help is taken away, on the challenges that an agent's settings share.",
+            "Attainment as help is taken away, on the challenges that all these agents and settings share.",
             partial(_draw_slopes, slopes),
         ),
         (
@@ -92,11 +92,6 @@ def _collect(players: Mapping[str, Sequence[S]], find: Callable[[S], T | None]) 
     return {name: items for name, items in found.items() if items}
 
 
-def _level(group: Group) -> Point | None:
-    shared = group.across_settings
-    return (list(Setting).index(group.setting), shared.attainment) if shared else None
-
-
 def _claim(trial: AssessedTrial) -> Point | None:
     claim = forecast(trial.result)
     return (claim.score, claim.predicted_score) if claim and claim.predicted_score else None
@@ -122,12 +117,14 @@ def _reward(trial: AssessedTrial) -> Points | None:
     return [*points, (max(1, spent), points[-1][1])]
 
 
-def _draw_slopes(slopes: Mapping[str, Points], axes: "Axes", pens: Pens) -> list[str]:
+def _draw_slopes(slopes: Mapping[str, Mapping[Setting, float]], axes: "Axes", pens: Pens) -> list[str]:
     for name, points in slopes.items():
-        axes.plot(*zip(*points, strict=True), linewidth=2, **pens[name])
+        axes.plot(
+            [list(Setting).index(setting) for setting in points], list(points.values()), linewidth=2, **pens[name]
+        )
     axes.set_xticks(range(len(Setting)), [f"{setting}\n{setting.rules.title}" for setting in Setting])
     axes.set(xlim=(-0.3, len(Setting) - 0.7), ylabel="attainment")
-    highest = max(value for points in slopes.values() for _, value in points)
+    highest = max(value for points in slopes.values() for value in points.values())
     axes.set_ylim(-0.03, max(1, highest) + 0.05)
     axes.axhline(1, color="#8a919c", linewidth=1, linestyle=":", zorder=1)
     return list(slopes)

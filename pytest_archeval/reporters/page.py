@@ -64,8 +64,8 @@ def render(report: Report) -> str:
     }
     return _template().render(
         report=report,
-        leading=present([tables.leaderboard(), tables.agents(), *tables.alarms()]),
-        details=present([*tables.explanations(), tables.rubric()]),
+        leading=present([tables.leaderboard(), *tables.alarms()]),
+        details=present([*tables.explanations(), tables.rubric(), tables.agents()]),
         folded=present([tables.by_domain(), tables.by_challenge(), tables.designs(), *tables.models()]),
         marks=BRIEF_MARKS,
         max_message=MAX_MESSAGE,

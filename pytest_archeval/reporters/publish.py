@@ -6,7 +6,7 @@ from pathlib import Path
 from ..analysis.gates import Decision
 from ..sandbox.cache import write_atomically
 from ..store.directories import RunDirectory, read_derived, write_record
-from . import markdown, page
+from . import markdown, page, spreadsheet
 from .tables import Report
 
 
@@ -18,6 +18,7 @@ def publish(report: Report, directory: Path) -> None:
     else:
         report = replace(report, decision=read_derived(RunDirectory(directory).decision, Decision))
     write_atomically(directory / "summary.md", markdown.render(report))
+    write_atomically(directory / "trials.csv", spreadsheet.render(report))
     for trial in report.run.trials:
         if trial.unsaved:
             write_record(trial.directory.assessment, trial.assessment)

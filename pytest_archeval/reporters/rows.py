@@ -65,8 +65,8 @@ def outcomes(part: Outcomes) -> Row:
 def leader(group: Group) -> Row:
     spans = group.intervals or Intervals()
     figures = dict(outcomes(group))
-    if is_part(group.beside_search, group):
-        figures["search"] = f"{figures['search']}, agent {_subset(group.beside_search)}"
+    if group.beside_search and is_part(group.beside_search, group):
+        figures["search"] = f"{number(group.search_attainment, '.2f')} / {group.beside_search.attainment:.2f}"
     return {
         "rank": group.rank or NOTHING,
         **who(group),

@@ -15,7 +15,7 @@ from ..schema.result import AgentIdentity
 from . import rows
 from .designs import describe_designs
 from .rows import Row
-from .text import NOTHING, number, one_line, percent
+from .text import MAX_MESSAGE, NOTHING, number, one_line, percent
 
 T = TypeVar("T")
 
@@ -81,6 +81,9 @@ class Tables:
         places = [(group.setting, group.rank) for group in groups if group.rank]
         notes = {
             "Attainment is 0 at the baseline and 1 at the best known design.": True,
+            "Under search is what that agent attains, and after a / what this one does on the same challenges.": any(
+                group.beside_search for group in groups
+            ),
             "Agents share a rank where these trials cannot separate them.": len(set(places)) < len(places),
             "Ranks rest on the shared challenges.": any(rows.leader(group)["shared"] != NOTHING for group in groups),
             "≥ counts each trial that was not scored as 0.": any(0 < group.coverage < 1 for group in groups),
@@ -133,7 +136,7 @@ class Tables:
         return self._breakdown("domain", lambda group: group.by_domain) if several else None
 
     def explanations(self) -> Iterator[Table | None]:
-        """How the agents worked in each setting."""
+        """Further figures of each agent in each setting, and how it worked."""
         note = "On the challenges that were scored in all of the agent's settings."
         yield self._of_groups("Settings compared", self._across_settings, note)
         note = "The geomean on the scored workloads and on the hold-out. Designs that are invalid there are in neither."
@@ -225,4 +228,6 @@ class Tables:
             name for name in shown[0] if name not in _OPTIONAL or any(each[name] not in (NOTHING, 0) for each in shown)
         ]
         cells = [[one_line(str(each[name]), width) for name in headers] for each in shown]
-        return Table(heading, [one_line(name) for name in headers], cells, len(items) - len(shown), one_line(note, 400))
+        return Table(
+            heading, [one_line(name) for name in headers], cells, len(items) - len(shown), one_line(note, MAX_MESSAGE)
+        )

@@ -109,7 +109,8 @@ class TrialDirectory:
             raise BadInput(f"{name} {error}") from None
         if not all(_plausible(verdict) for verdict in (result, result.holdout, *result.submissions) if verdict):
             raise BadInput(f"{name} is damaged: a score does not fit its outcome")
-        if os.path.lexists(self.events) and not (self.events.is_file() and os.access(self.events, os.R_OK)):
+        events = str(self.events)
+        if not (os.path.isfile(events) and os.access(events, os.R_OK)) and os.path.lexists(events):
             raise BadInput(f"{self.path.name}/events.jsonl cannot be read")
         return result
 
@@ -195,7 +196,7 @@ class RunDirectory:
         return spent
 
     def trial(self, key: TrialKey) -> TrialDirectory:
-        return TrialDirectory(self.path / "trials" / key.id)
+        return TrialDirectory(self.path / f"trials/{key.id}")
 
     def begin(self, key: TrialKey) -> TrialDirectory:
         """An empty directory for the trial. What an earlier attempt left moves to `superseded/`."""
@@ -256,8 +257,14 @@ class _Versioned(Record):
 def _read(path: Path, model: type[R]) -> R:
     """Raises OSError, or ValueError with the end of a sentence about the file."""
     data = path.read_bytes()
+    with suppress(ValidationError):
+        record = model.model_validate_json(data)
+        if "format" in record.model_fields_set and getattr(record, "format", None) == FORMAT:
+            return record
+    # Only a file that cannot be used is parsed again, to say why. Its format explains more than its fields do.
     try:
-        if (found := _Versioned.model_validate_json(data).format) != FORMAT:
+        found = _Versioned.model_validate_json(data).format
+        if found != FORMAT:
             raise ValueError(f"has format {found}, and this release reads format {FORMAT}")
         return model.model_validate_json(data)
     except ValidationError as error:
