@@ -30,7 +30,7 @@ class Report:
         return self.output[-2000:].strip() or "the testbench printed nothing"
 
 
-class Bench:
+class Testbench:
     """A workload: one Verilog file, or a directory of them with the data files that they read."""
 
     def __init__(self, workload: Path, parameters: Mapping[str, Any]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_archeval.guest.kit import GateFail, Job, Metrics
 
-from .bench import VERILOG, Bench
+from .bench import VERILOG, Testbench
 from .confinement import PURE, RANDOM, VerilogDesign, preprocess
 
 MUTANTS = "mutants.json"
@@ -20,7 +20,7 @@ def build(job: Job) -> Metrics:
 
 
 def simulate(job: Job, workload: Path) -> Metrics:
-    bench = Bench(workload, job.parameters)
+    bench = Testbench(workload, job.parameters)
     if (workload / MUTANTS).is_file():
         return _kill_mutants(submitted(job), bench, workload)
     report = bench.run(submitted(job))
@@ -34,18 +34,18 @@ def submitted(job: Job) -> VerilogDesign:
     return VerilogDesign(job.built / "submission.sv", job.parameters["top"], calls)
 
 
-def _kill_mutants(checker: VerilogDesign, bench: Bench, workload: Path) -> Metrics:
+def _kill_mutants(checker: VerilogDesign, bench: Testbench, workload: Path) -> Metrics:
     """Each variant runs in a process of its own, so the checker can tell them apart only by their behaviour."""
     plan = json.loads((workload / MUTANTS).read_bytes())
     golden = Path("/challenge", plan["design"]).read_text()
     for name, edits in {"the correct design": {}, **plan["correct"]}.items():
-        if not (report := bench.run(checker, _edited(golden, edits))).passed:
+        if not (report := bench.run(checker, edited(golden, edits))).passed:
             raise GateFail("no_false_alarm", f"on {name}: {report.excerpt}")
-    killed = [not bench.run(checker, _edited(golden, edits)).passed for edits in plan["faulty"].values()]
+    killed = [not bench.run(checker, edited(golden, edits)).passed for edits in plan["faulty"].values()]
     return {"no_false_alarm": 1, "killed": sum(killed) / len(killed)}
 
 
-def _edited(text: str, edits: Mapping[str, str]) -> str:
+def edited(text: str, edits: Mapping[str, str]) -> str:
     for old, new in edits.items():
         if text.count(old) != 1:
             raise ValueError(f"{MUTANTS}: `{old}` must occur exactly once in the design")

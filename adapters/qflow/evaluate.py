@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from adapters.icarus import evaluate as icarus
-from adapters.icarus.bench import Bench
+from adapters.icarus.bench import Testbench
 from pytest_archeval.guest.kit import GateFail, Job, Metrics
 
 from .flow import Flow
@@ -24,13 +24,13 @@ def build(job: Job) -> Metrics:
 def simulate(job: Job, workload: Path) -> Metrics:
     """The cycles are those of the cells, which are what was built."""
     icarus.simulate(job, workload)
-    metrics = simulate_cells(Bench(workload, job.parameters), job.built / "netlist.v")
+    metrics = simulate_cells(Testbench(workload, job.parameters), job.built / "netlist.v")
     nanoseconds = metrics["cycles_per_item"] * job.design["clock_period_ns"]
     area = float((job.built / "area").read_text())
     return metrics | {"function": 1, "ns_per_item": nanoseconds, "area_time": area * nanoseconds}
 
 
-def simulate_cells(bench: Bench, netlist: Path) -> Metrics:
+def simulate_cells(bench: Testbench, netlist: Path) -> Metrics:
     library = (TECHNOLOGY / "osu018_stdcells.v").read_text()
     report = bench.run_trusted(library + netlist.read_text(), ["-gspecify"])
     if not report.passed:

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from adapters.icarus.bench import Bench
+from adapters.icarus.bench import Testbench
 from adapters.icarus.confinement import VerilogDesign, preprocess
 from pytest_archeval.guest.kit import Failure, GateFail, Metrics
 
@@ -23,7 +23,7 @@ def main(depth: str, testbench: str) -> None:
         design.check_alone()
         for metrics in flow.run(design.source, layout=depth == "layout"):
             _show(metrics)
-        _show(simulate_cells(Bench(Path(testbench), card["parameters"]), flow.netlist))
+        _show(simulate_cells(Testbench(Path(testbench), card["parameters"]), flow.netlist))
     except GateFail as failure:
         sys.exit(f"the gate `{failure.gate}` failed\n{failure}")
     except Failure as failure:

@@ -6,7 +6,7 @@ deliverables: [upsizer.v]
 metric: {name: function, direction: higher, kind: pass}
 parameters: {top: upsizer}
 gates:
-  function: The block keeps all seven rules under hidden stimuli
+  function: The block keeps all ten rules under hidden stimuli
 limits: {submissions: 1, attempts: 3, cpu_seconds: 30, deliverable_kb: 64}
 tools:
   simulation:

@@ -17,11 +17,11 @@ def gray(addition):
     return {"gray.v": GRAY.replace("endmodule", f"{addition}\nendmodule")}
 
 
-def test_the_bug_trips_the_function_gate_and_its_repair_passes(measure):
+def test_the_faults_trip_the_function_gate_and_their_repair_passes(measure):
     broken, repaired = measure("axis_repair"), measure("axis_repair", {"upsizer.v": REPAIRED})
     assert (broken.outcome, broken.gate, broken.reward, broken.accepted) == ("VALIDATION_REJECT", "function", 0, False)
-    assert "rule 3" in broken.log
-    assert "rule 3" not in broken.verdict(feedback=False).detail
+    assert ": rule " in broken.log
+    assert ": rule " not in broken.verdict(feedback=False).detail
     assert (repaired.outcome, repaired.score, repaired.reward, repaired.accepted) == ("SIM_OK", None, 1, True)
 
 
@@ -122,7 +122,7 @@ def test_icarus_runs_at_l2_unless_it_is_metered(workspace_of):
     assert workspace_of("axis_repair", Setting.L2).run("find / -name vvp 2>/dev/null", 60).output == ""
 
 
-def test_an_agent_finds_the_bug_with_the_metered_simulator(project):
+def test_an_agent_tries_the_block_with_the_metered_simulator(project):
     shutil.copytree(SUITE / "challenges/axis_repair", project.path / "challenges/axis_repair")
     run = project.play(f"""
         assert "04030201 keep 1111 last 0" in trial.run("connector run_tool simulation").output

@@ -1,6 +1,6 @@
 // Sends one packet of six bytes to a sink that is always ready, and prints the words.
 module tb;
-  reg clk = 0, rst = 1, s_valid = 0, s_last = 0, s_error = 0, m_ready = 1;
+  reg clk = 0, rst = 1, s_valid = 0, s_keep = 1, s_last = 0, s_error = 0, m_ready = 1;
   reg [7:0] s_data = 0;
   wire s_ready, m_valid, m_last, m_error;
   wire [31:0] m_data;
