@@ -80,9 +80,9 @@ class SourceRules(Strict):
     example: str = ""
     """Shell commands that start the simulator at L2. The agent reads them, and `archeval check` runs them."""
     runs: Pattern = ""
-    """A regular expression that recognises a command that runs the simulator."""
+    """A regular expression that recognises the simulator among the programs and modules that ran at L2."""
     builds: Pattern = ""
-    """A regular expression that recognises a command that builds it."""
+    """The same for its build."""
 
 
 class AdapterSourceRules(SourceRules):

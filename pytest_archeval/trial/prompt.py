@@ -23,6 +23,8 @@ from ..verifier.verifier import Verifier
 from .connector import TOOLS, describe
 from .model_grading import MAX_CANDIDATES, MODEL_CPU_SECONDS, NEUTRAL_DIRECTORY
 
+_TEMPLATE_TEXT = Path(__file__).with_name("prompt.md.jinja").read_text(encoding="utf-8")
+_TEMPLATE = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined).from_string(_TEMPLATE_TEXT)
 _TITLE = re.compile(r"#[ \t]|.+\n=+[ \t]*(\n|$)")
 _CONSTANTS = {
     "max_attainment": MAX_ATTAINMENT,
@@ -48,7 +50,7 @@ def write_prompt(
     """`tree` is the challenge's directory as it was fingerprinted, and `tools` are the connector's."""
     card = challenge.card
     task = read_text(tree / "prompt.md").strip()
-    return _template().render(
+    return _TEMPLATE.render(
         _CONSTANTS,
         task=task,
         has_title=bool(_TITLE.match(task)),
@@ -81,7 +83,7 @@ def harness_parts() -> dict[str, str]:
     """What every prompt says, and our code that answers an agent and measures its design."""
     code = select(Path(__file__).parents[1], [f"{package}/*.py" for package in ("guest", "trial", "verifier")])
     return {
-        "instructions": digest(_template_text(), describe(TOOLS), json.dumps(_CONSTANTS)),
+        "instructions": digest(_TEMPLATE_TEXT, describe(TOOLS), json.dumps(_CONSTANTS)),
         "harness": tree_digest(code),
     }
 
@@ -90,13 +92,3 @@ def _installed(adapter: Adapter) -> list[str]:
     """The packages that a workspace has in every setting."""
     names = BASE.names.union(*(member.manifest.tools.names for member in adapter.family))
     return sorted(name for name in names if not name.startswith("sysroot"))
-
-
-@cache
-def _template_text() -> str:
-    return Path(__file__).with_name("prompt.md.jinja").read_text(encoding="utf-8")
-
-
-@cache
-def _template() -> jinja2.Template:
-    return jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined).from_string(_template_text())
