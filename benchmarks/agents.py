@@ -37,6 +37,7 @@ with Engine(directory=directory) as engine:
 """
 INSPECTS = """
 import sys
+sys.modules["anthropic"] = None  # Only our tests need it, and Inspect would spend seconds on importing it.
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import includes

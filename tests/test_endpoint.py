@@ -165,6 +165,15 @@ def test_a_reported_model_is_priced_and_meets_the_limit_on_cost(project, model):
     assert result["usage"]["cost"] == pytest.approx(2 * (100_000 * 5e-6 + 1000 * 30e-6))
 
 
+def test_one_dear_step_brings_no_warning_while_most_of_the_budget_is_left(project):
+    code = """
+for cost, is_warned in ((1.2, False), (1.0, False), (1.0, False), (0.5, True)):
+    trial.report(Message(usage=Usage(cost=cost)))
+    assert ("submit" in trial.budget_note()) == is_warned
+"""
+    assert project.play(code).result["usage"]["cost"] == pytest.approx(3.7)
+
+
 def test_a_limit_that_cannot_be_kept_is_said_to_be_so(project, caplog):
     result = project.play(REPORTING.format("a-model-of-my-own"), "L1", "--archeval-max-steps=2").result
     assert result["usage"]["cost"] is None

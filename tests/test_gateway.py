@@ -175,6 +175,7 @@ def test_a_failure_is_retried_whatever_its_status_says(models, other_provider, m
         (429, {"message": "This request would exceed the maximum number of tokens per minute."}, RateLimit),
         (400, {"message": "Invalid value: 'insufficient_quota. API key not valid'"}, Rejected),
         (None, {"code": "context_length_exceeded"}, Unanswerable),
+        (429, {"message": "Request too large for gpt-5.5 on tokens per min (TPM): Limit 30000"}, Rejected),
         (529, {}, Outage),
     ],
 )
@@ -294,6 +295,13 @@ def test_litellms_options_and_response_still_serve_an_agent_with_tools(models, o
     assert (reply.message.text, json.loads(call.function.arguments)) == ("Look.", {"at": "notes"})
     assert reply.message.usage == bill(model, Tokens(INPUT, OUTPUT, CACHED))
     assert complete(model, HELLO).response.choices[0].message.content == "Look."
+
+
+def test_a_models_options_also_hold_beside_litellms(models):
+    complete(f"{CHAT},temperature=0.2,body.top_k=20,header.X-Team=architects", HELLO, seed=7)
+    (request,) = models.requests
+    assert [request.body[name] for name in ("temperature", "top_k", "seed")] == [0.2, 20, 7]
+    assert request.headers["x-team"] == "architects"
 
 
 def test_litellm_keeps_its_list_of_models_where_and_as_we_read_it(models):

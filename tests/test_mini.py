@@ -249,6 +249,11 @@ def test_a_wrong_key_or_an_empty_account_stops_the_run_which_can_be_resumed(play
     assert [result["score"] for result in resumed.results] == [2.0] * 3
 
 
+def test_a_command_that_no_shell_can_take_does_not_end_the_trial(play):
+    result = play([bash("echo a\0b"), bash("echo " + "x" * 300_000), SUBMIT]).result
+    assert (result["score"], result["agent_error"]) == (2.0, None)
+
+
 def test_the_presets_never_import_litellm(project, models):
     models.script = [SUBMIT]
     project.challenge()

@@ -144,6 +144,13 @@ def test_the_proxy_adds_the_key_and_records_and_counts_a_reply(client, models, m
     assert "ls evidence" in [event["command"] for event in run.events("command")]
 
 
+def test_half_an_emoji_passes_through_and_is_recorded(client, models):
+    models.script = [Say("Done \ud83d", [("bash", {"command": "echo \ud83d"}), ("note", {"text": "\ud83d"})])]
+    run, [(status, _)] = client("show(ask()); submit()")
+    assert (status, run.result["score"], run.result["agent_error"]) == (200, 0.5, None)
+    assert run.events("message")[0]["text"] == "Done \ufffd"
+
+
 def test_a_reply_is_streamed_and_a_client_that_hangs_up_still_pays(client, models):
     def script(request):
         if len(models.requests) == 1:

@@ -125,12 +125,23 @@ class Client:
 def ask_through_litellm(model: Model, arguments: Mapping[str, Any], account: Account | None) -> Reply:
     """`arguments` go to `litellm.completion`."""
     litellm = load_litellm()
-    defaults = given(extra_headers=model.headers, extra_body=model.with_own_fields({}), drop_params=True)
+    chosen = model.options
+    defaults = given(
+        # No effort unless it was asked for: the caller's own arguments may not go with reasoning.
+        reasoning_effort=chosen.effort and model.effort,
+        temperature=chosen.temperature,
+        top_p=chosen.top_p,
+        max_tokens=chosen.max_tokens,
+        extra_headers=model.headers,
+        extra_body=model.with_own_fields({}),
+        drop_params=True,
+    )
     if model.provider:
         # litellm appends the version itself for Anthropic.
         url = model.provider.url.removesuffix(ANTHROPIC.version if model.provider is ANTHROPIC else "")
         defaults |= {"api_key": model.provider.key, "api_base": url}
-    fixed = {"model": model.id, "stream": True, "stream_options": {"include_usage": True}}
+    name = f"openai/responses/{model.name}" if chosen.api == "responses" else model.id
+    fixed = {"model": name, "stream": True, "stream_options": {"include_usage": True}}
     arguments = {**defaults, **arguments, **fixed, "num_retries": 0, "max_retries": 0}
     chunks: list[Any] = []
 
@@ -144,7 +155,9 @@ def ask_through_litellm(model: Model, arguments: Mapping[str, Any], account: Acc
             if time.monotonic() > end:
                 answer.cut_off()
                 break
-        if not (answer.complete and (answer.size or answer.ending != "finished")):
+        # litellm reports some failures as a finished reply of no tokens.
+        is_empty = answer.ending == "finished" and not (answer.size or answer.tokens.output)
+        if is_empty or not answer.complete:
             raise Outage(f"{model.id}: the reply is empty, or broke off")
 
     answer = call(model, attempt, account)

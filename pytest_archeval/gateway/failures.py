@@ -62,9 +62,12 @@ def classify(model: str, status: int | None, text: str, headers: Mapping[str, st
     codes = [str(error.get(name)) for name in ("code", "type")]
     message = f"{model}: {f'status {status}: ' if status else ''}{text.strip():.{MAX_MESSAGE}}"
     status = status or _status_from(codes)
-    about_account = _ACCOUNT_CODES.intersection(codes) or _ACCOUNT_MESSAGE.match(str(error.get("message")))
-    if status in (401, 402) or about_account:
+    words = str(error.get("message"))
+    if status in (401, 402) or _ACCOUNT_CODES.intersection(codes) or _ACCOUNT_MESSAGE.match(words):
         return AccountUnusable(message)
+    if status == 429 and words.startswith("Request too large"):
+        # One request exceeds the account's tokens for a whole minute. Waiting would only hold the others back.
+        return Rejected(message, status)
     if status == 429:
         return RateLimit(message, _delay(text, headers or {}))
     if status == 413 or _AGENTS_OWN.search(text):

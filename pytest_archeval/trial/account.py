@@ -1,6 +1,5 @@
 """A trial's side of the gateway: what it may still spend on its model, and how the model is told so."""
 
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,11 +10,8 @@ from .state import TrialState
 
 MAX_CALLS_AT_ONCE = 8
 WARNING_STEPS = 3
-"""The model is warned once any limit leaves room for no more steps than this."""
-STEP_GROWTH = 1.5
-"""Steps grow with the conversation, so the next ones are reckoned this much larger than the largest so far."""
-WARNING_SHARE = 0.1
-"""It is also warned when only this share of its time is left, since one command can take minutes."""
+STEP_GROWTH = 1.25
+"""Steps grow with the conversation, so the next one is reckoned this much larger than the largest so far."""
 
 
 class ModelAccount:
@@ -42,11 +38,15 @@ class ModelAccount:
     @property
     def warning(self) -> str | None:
         state = self._state
-        pairs = [(state.tokens_left, self._most_tokens), (state.cost_left, self._most_cost)]
-        pairs.append((state.seconds_left, self._most_seconds))
-        steps = [left / (STEP_GROWTH * most) for left, most in pairs if most and left is not None]
-        is_near = min(steps, default=math.inf) <= WARNING_STEPS or state.steps_left <= WARNING_STEPS
-        if not (is_near or state.seconds_left <= WARNING_SHARE * state.seconds):
+        is_near = (
+            state.steps_left <= WARNING_STEPS
+            or _is_near(state.tokens_left, state.budget.tokens, self._most_tokens)
+            or (state.cost_left is not None and _is_near(state.cost_left, state.budget.cost, self._most_cost))
+            or _is_near(state.seconds_left, state.seconds, self._most_seconds)
+            # The next command may take far longer than any before it.
+            or state.seconds_left <= state.seconds / 10
+        )
+        if not is_near:
             return None
         return f"{self.summary} It is nearly spent: submit your best design now. Nothing is submitted for you."
 
@@ -92,3 +92,9 @@ class ModelAccount:
             self._most_cost = max(self._most_cost, usage.cost or 0)
             self._most_seconds = max(self._most_seconds, now - self._last_step_at)
             self._last_step_at = now
+
+
+def _is_near(left: float, limit: float, largest_step: float) -> bool:
+    """One large step must not hurry the model while most of its budget is left, unless another would use it up."""
+    step = STEP_GROWTH * largest_step
+    return left <= step or left <= min(WARNING_STEPS * step, limit / 4)
