@@ -10,6 +10,7 @@ from typing import Any
 from adapters.accuracy.digits import Crossbar, Layer, Network, accuracy
 from adapters.installed.programs import INSTALLATION
 
+from adapters.mnsim.power import charge_working_converters
 from adapters.mnsim.structure import Structure, structure
 from pytest_archeval.guest.kit import Job, Metrics
 
@@ -81,11 +82,21 @@ def costs(network: Structure, config: str) -> Metrics:
     from MNSIM.Energy_Model.Model_energy import Model_energy
     from MNSIM.Latency_Model.Model_latency import Model_latency
     from MNSIM.Mapping_Model.Tile_connection_graph import TCG
+    from MNSIM.Power_Model.Model_inference_power import Model_inference_power
 
     inputs = {"NetStruct": network, "SimConfig_path": config, "TCG_mapping": TCG(network, config)}
     timing = Model_latency(**inputs)
     timing.calculate_model_latency(mode=1)
-    area_mm2 = Model_area(**inputs).arch_total_area / 1e6
-    energy_uj = float(Model_energy(**inputs, model_latency=timing).arch_total_energy) / 1e3
     latency_us = float(max(timing.finish_time[-1])) / 1e3
-    return {"edp": energy_uj * latency_us, "energy_uj": energy_uj, "latency_us": latency_us, "area_mm2": area_mm2}
+
+    power = Model_inference_power(**inputs)
+    uncorrected = Model_energy(**inputs, model_latency=timing, model_power=power)
+    charge_working_converters(power)
+    energy_uj = float(Model_energy(**inputs, model_latency=timing, model_power=power).arch_total_energy) / 1e3
+    return {
+        "edp": energy_uj * latency_us,
+        "energy_uj": energy_uj,
+        "uncorrected_energy_uj": float(uncorrected.arch_total_energy) / 1e3,
+        "latency_us": latency_us,
+        "area_mm2": Model_area(**inputs).arch_total_area / 1e6,
+    }

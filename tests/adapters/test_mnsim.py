@@ -61,8 +61,31 @@ def test_lenet_costs_what_mnsims_own_front_end_reports(measure, tmp_path):
     parameters = {"weight_bits": 9, "activation_bits": 9}
     challenge = variant(tmp_path, CONFIGURATION, lenet, parameters=parameters, constraints=[], space={})
     measured = measure(challenge, {"design.json": {"hardware": hardware}}).metrics
-    expected = {"latency_us": 341.472479, "energy_uj": 6.879477, "area_mm2": 60.449174 - 7168 * 1070e-6}
+    expected = {"latency_us": 341.472479, "uncorrected_energy_uj": 6.879477, "area_mm2": 60.449174 - 7168 * 1070e-6}
     assert {name: measured[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.fixture
+def one_layer(measure, tmp_path):
+    """The metrics of a layer of 64 × 64 weights, on crossbars with the given shape and numbers of converters."""
+    layer = {"kind": "conv", "side": 2, "channels": 64, "filters": 64, "kernel": 1}
+    challenge = variant(tmp_path, CONFIGURATION, [layer, layer], constraints=[])
+
+    def on(rows, columns, dacs, adcs):
+        shape = {"rows": rows, "columns": columns, "rows_per_dac": rows // dacs, "columns_per_adc": columns // adcs}
+        hardware = design(CONFIGURATION, "baseline")["hardware"] | shape
+        return measure(challenge, {"design.json": {"hardware": hardware}}).metrics
+
+    return on
+
+
+def test_empty_rows_and_columns_save_no_energy_though_mnsim_says_so(one_layer):
+    full = one_layer(rows=64, columns=64, dacs=32, adcs=16)
+    assert full["energy_uj"] == pytest.approx(full["uncorrected_energy_uj"])
+    for rows, columns in [(64, 256), (256, 64)]:
+        roomy = one_layer(rows, columns, dacs=32, adcs=16)
+        assert roomy["uncorrected_energy_uj"] < full["energy_uj"] <= roomy["energy_uj"]
+        assert full["edp"] <= roomy["edp"]
 
 
 @pytest.mark.parametrize(
