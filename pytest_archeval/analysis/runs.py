@@ -130,6 +130,7 @@ def _first_scored(copies: Sequence[AssessedTrial]) -> AssessedTrial:
 
 def missing_shards(shards: Iterable[Shard]) -> Iterator[str]:
     for (lineup, selection, count), parts in split(shards, lambda s: (s.lineup, s.selection, s.count)).items():
-        if absent := sorted(set(range(1, count + 1)) - {shard.index for shard in parts}):
+        absent = sorted(set(range(1, count + 1)) - {shard.index for shard in parts})
+        if absent:
             names = abridge([f"{index}/{count}" for index in absent], 10)
             yield f"the run of {lineup} ({selection}) is incomplete: it lacks shard {names}"

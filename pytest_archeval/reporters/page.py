@@ -20,6 +20,8 @@ from .timeline import Moment, facts, timeline
 
 MAX_ROWS = 300
 MAX_TIMELINES = 200
+HUGE_RUN, SAMPLE_TIMELINES = 2000, 50
+"""The timelines of a run of more trials are only a sample in any case, and each costs a call of git."""
 MAX_EVENTS = 400
 MIN_TEXT, MAX_TEXT = 300, 3000
 MARKUP = 200
@@ -84,7 +86,8 @@ def _stories(report: Report) -> Iterator[Story]:
         report.run.trials, key=lambda t: (not suspicious(t.result), t.result.repeat, t.result.outcome.valid)
     )
     room = MAX_CHARACTERS
-    for index, trial in enumerate(shown := trials[:MAX_TIMELINES]):
+    shown = trials[: SAMPLE_TIMELINES if len(trials) > HUGE_RUN else MAX_TIMELINES]
+    for index, trial in enumerate(shown):
         if room > 0:
             moments = list(timeline(trial.directory, MAX_EVENTS))
             limit = max(MIN_TEXT, room // (len(shown) - index) // max(1, len(moments)) - MARKUP)

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable
+from functools import lru_cache
 from operator import attrgetter
 
 from ..analysis.aggregates import total_usage
@@ -19,7 +20,7 @@ def _stored(*names: str) -> dict[str, Callable[[AssessedTrial], object]]:
 
 
 def _spent(name: str) -> Callable[[AssessedTrial], object]:
-    return lambda trial: getattr(total_usage(trial.usages), name, None)
+    return lambda trial: getattr(total_usage(trial.usages) if trial.superseded else trial.result.usage, name, None)
 
 
 COLUMNS: dict[str, Callable[[AssessedTrial], object]] = {
@@ -48,6 +49,7 @@ def render(report: Report) -> str:
     return text.getvalue()
 
 
+@lru_cache
 def _as_text(value: str) -> str:
     """The apostrophe keeps a spreadsheet from running the text as a formula."""
     line = one_line(value, MAX_MESSAGE)

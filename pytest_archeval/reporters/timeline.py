@@ -95,7 +95,8 @@ def _rubric(trial: AssessedTrial) -> Iterator[tuple[str, str]]:
         yield f"rubric: {word}", ", ".join(name for name, answer in trial.checks.items() if answer is wanted)
     yield rubric.NOT_JUDGED, ", ".join(name for name in rubric.SEMANTIC if not trial.label(name))
     for name in rubric.SEMANTIC:
-        if trial.judgement and (label := trial.label(name)):
+        label = trial.label(name)
+        if trial.judgement and label:
             said = f'{"yes" if label.answer else "no"} (model-labelled by {trial.judgement.model}): "{label.quote}"'
             yield name, f"{rubric.NOT_JUDGED if label.answer is None else said}\n{label.reason}"
 
