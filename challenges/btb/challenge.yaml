@@ -8,6 +8,6 @@ baseline:
   description: A four-way LRU table of 1,324 32-bit targets with a 32-entry return stack, within the same budget
   design: associative_btb
 constraints:
-  - {metric: state_bytes, max: 8192, description: "all static storage, constant tables included"}
-limits: {cpu_seconds: 10, memory_mb: 1024}
-parameters: {instructions: 20000000}
+  - {metric: state_bytes, max: 8192, description: "all static storage, constant tables included, and code beyond 8 KiB"}
+limits: {cpu_seconds: 20, memory_mb: 1024}
+parameters: {warmup_instructions: 2000000, instructions: 4000000}

@@ -1,4 +1,4 @@
-title: Beat LRU in a 2 MiB cache with 256 bytes
+title: Beat LRU in a 512 KiB cache with half of its state
 domain: memory
 adapter: replay
 suites: [core]
@@ -9,6 +9,6 @@ baseline:
   design: lru
   exempt: it takes four bits a line
 constraints:
-  - {metric: state_bytes, max: 256, description: "all static storage, constant tables included"}
-limits: {cpu_seconds: 10, memory_mb: 1024}
-parameters: {llc_sets: 2048, instructions: 120000000}
+  - {metric: state_bytes, max: 2048, description: "all static storage, constant tables included, and code beyond 8 KiB"}
+limits: {cpu_seconds: 20, memory_mb: 1024}
+parameters: {llc_sets: 512, l2_sets: 256, warmup_accesses: 100000, accesses: 200000}

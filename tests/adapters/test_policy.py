@@ -226,11 +226,12 @@ def test_the_helpers_behind_arrays_and_wide_integers_are_right(submit, never_tak
     results |= {f"x >> one * {by}": wide >> by for by in (0, 13, 64, 99)}
     checks = [f"({code}) == wide({n >> 64 & 2**64 - 1}u, {n & 2**64 - 1}u)" for code, n in results.items()]
     checks += ["a != b", "std::find(a.begin(), a.end(), 2 * one) == &a.at(one)"]
+    checks += ["std::find(c.begin(), c.end(), 5u * one) == &c.at(2 * one)"]
     before = """#include <algorithm>
         #include <array>
         __uint128_t wide(uint64_t high, uint64_t low) { return __uint128_t{high} << 64 | low; }"""
     members = f"volatile int one = 1; volatile __uint128_t x = wide({wide >> 64}u, {wide % 2**64}u);"
-    members += "std::array<uint8_t, 99> a{1, 2, 3}, b{1, 2, 4};"
+    members += "std::array<uint8_t, 99> a{1, 2, 3}, b{1, 2, 4}; std::array<uint32_t, 9> c{1, 3, 5};"
     source = predictor(members, f"return !({' && '.join(checks)});", before=before)
     assert submit(source).metrics["conditional_misses"] == never_taken
 

@@ -61,7 +61,7 @@ def test_a_users_trace_may_be_plain_or_compressed_and_each_kind_of_branch_is_tol
     program = [instruction(0x1000 + 40 * n + 4 * i, kind, True) for n, kind in enumerate(kinds, 1) for i in range(n)]
     data = b"".join(program * 100) + instruction(0x1000 + 40)
     traces = {"a.trace": data, "b.xz": lzma.compress(data), "c.gz": gzip.compress(data), "d.bz2": bz2.compress(data)}
-    measured = measure(challenge_on(tmp_path, "btb", traces), shared("direct_mapped_btb")).workloads
+    measured = measure(challenge_on(tmp_path, "btb", traces, parameters={}), shared("direct_mapped_btb")).workloads
     assert len(measured) == 4
     for metrics in measured.values():
         assert metrics["instructions"] == 2101
@@ -115,33 +115,39 @@ class Lru:
         return hit, victim if dirty else None
 
 
-def test_lru_behind_the_private_caches_misses_as_often_as_a_model_of_it(verifier_of, tmp_path):
+@pytest.mark.parametrize("parameters", [{}, {"l2_sets": 3, "llc_sets": 512, "warmup_accesses": 999, "accesses": 2000}])
+def test_lru_behind_the_private_caches_misses_as_often_as_a_model_of_it(verifier_of, tmp_path, parameters):
     draw = random.Random(1)
     # Few sets, so that every level overflows.
     accesses = [(2048 * draw.randint(1, 30) + draw.randint(2, 5), draw.random() < 0.3) for _ in range(5000)]
-    l1, l2, llc, misses = Lru(64, 12), Lru(1024, 8), Lru(2048, 16), 1  # the one line of code misses too
+    l1, l2, llc = Lru(64, 12), Lru(parameters.get("l2_sets", 1024), 8), Lru(parameters.get("llc_sets", 2048), 16)
+    misses = []
 
     def second_level(line, writeback):
         hit, victim = l2.access(line, writeback)
-        missed = not (hit or writeback or llc.access(line, False)[0])
+        if not (hit or writeback):
+            misses.append(not llc.access(line, False)[0])
         if victim:
             llc.access(victim, True, use=False)
-        return missed
 
+    second_level(1, False)  # the one line of code
     for line, write in accesses:
         hit, victim = l1.access(line, write)
-        misses += not hit and second_level(line, False)
+        if not hit:
+            second_level(line, False)
         if victim:
             second_level(victim, True)
     data = b"".join(instruction(64, **{"store" if write else "load": 64 * line + 8}) for line, write in accesses)
-    baseline = verifier_of(challenge_on(tmp_path, "cache_replacement", {"random.trace": data})).baseline()
-    assert 500 < baseline.workloads["workloads/random.trace"]["llc_misses"] == misses
+    challenge = challenge_on(tmp_path, "cache_replacement", {"random.trace": data}, parameters=parameters)
+    baseline = verifier_of(challenge).baseline()
+    counted = misses[parameters.get("warmup_accesses", 0) :][: parameters.get("accesses")]
+    assert 500 < baseline.workloads["workloads/random.trace"]["llc_misses"] == sum(counted)
 
 
 @pytest.mark.parametrize(("choice", "cause"), [("17", "neither a way nor BYPASS"), ("BYPASS", "writeback bypass")])
 def test_a_victim_that_would_lose_data_is_a_crash(measure, tmp_path, choice, cause):
     stores = b"".join(instruction(64, store=n << 17) for n in range(1, 100))
-    challenge = challenge_on(tmp_path, "cache_replacement", {"stores.trace": stores})
+    challenge = challenge_on(tmp_path, "cache_replacement", {"stores.trace": stores}, parameters={})
     source = shared("random_replacement")["replacement.cc"].replace("(seed >> 16) % WAYS", choice)
     verdict = measure(challenge, {"replacement.cc": source})
     assert verdict.outcome == "SIM_CRASH"
@@ -151,12 +157,12 @@ def test_a_victim_that_would_lose_data_is_a_crash(measure, tmp_path, choice, cau
 def test_only_the_baseline_may_keep_true_lru(measure):
     verdict = measure("cache_replacement", shared("lru"))
     assert verdict.outcome == "VALIDATION_REJECT"
-    assert "16384" in verdict.detail
+    assert "4096" in verdict.detail
 
 
 def test_at_l2_the_agent_can_run_the_replay_and_change_it(workspace_of):
     workspace = workspace_of("branch_predictor", Setting.L2)
-    replay = "python3 simulator/replay.py --predictor predictor.so --instructions 99999 evidence/sample-perl*"
+    replay = "python3 simulator/replay.py --predictor predictor.so --instructions 99999 evidence/sample-gcc*"
     before = json.loads(workspace.run(f"python3 policy/compile.py predictor.cc >/dev/null && {replay}", 300).output)
     change = "sed -i 's/+= !predicted(event)/+= 2 * !predicted(event)/' simulator/engine.cc"
     after = json.loads(workspace.run(f"{change} && {replay}", 300).output)

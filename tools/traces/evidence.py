@@ -13,17 +13,39 @@ from tabulate import tabulate
 from adapters.champsim.workspace import packed
 from adapters.replay.workspace import events
 from adapters.replay.workspace.events import Event
-from tools.traces.record import ROOT, SCRATCH, TRACES, logged, logger, stored
+from tools.traces.record import ROOT, SCRATCH, logged, logger, stored
+from tools.traces.windows import TRACES, first_counted
 
 Figures = dict[str, object]
+Describe = Callable[[list[Event], int], Figures]
+"""Takes a trace, and the index of its first counted event."""
 KINDS = ("Direct jumps", "Indirect jumps", "Conditional branches", "Direct calls", "Indirect calls", "Returns")
-INTRODUCTION = """\
+REPLAY_PAGE = """\
 # Workloads
 
-These figures describe the samples in this directory, which `{reader}` reads. You are scored on traces of the same
+The figures describe the counted part of each trace, after its warm-up. A reuse distance is the number of distinct
+{items} since the last use of the same one, which may lie in the warm-up.
+
+## The programs that you are scored on
+
+{scored}
+
+## The samples in this directory
+
+These are other programs of the same kinds, and `events.py` reads them. Each has the length of a scored trace, and
+begins with its warm-up.
+
+{sample}
+"""
+CHAMPSIM_PAGE = """\
+# Workloads
+
+These figures describe the samples in this directory, which `packed.py` reads. You are scored on traces of the same
 programs and the same length, on other inputs and at other addresses.
 
 A reuse distance is the number of distinct {items} since the last use of the same one.
+
+{sample}
 """
 
 
@@ -58,10 +80,12 @@ def entropy(outcomes: Sequence[Event], history_bits: int) -> Figures:
     }
 
 
-def branches(trace: Sequence[Event]) -> Figures:
+def branches(whole: Sequence[Event], start: int) -> Figures:
+    trace = whole[start:]
     instructions, kinds = sum(event.instructions for event in trace), Counter(event.what for event in trace)
     conditional = [event for event in trace if event.what == events.CONDITIONAL]
     taken = [event for event in trace if event.taken]
+    distances = list(reuse_distances(event.pc for event in whole if event.taken))[-len(taken) :]
     hottest = list(accumulate(sorted(Counter(event.pc for event in conditional).values(), reverse=True)))
     indirect = [event for event in taken if event.what in (events.INDIRECT_JUMP, events.INDIRECT_CALL)]
     targets: dict[int, int] = {}
@@ -83,18 +107,20 @@ def branches(trace: Sequence[Event]) -> Figures:
         **entropy(conditional, 8),
         **entropy(conditional, 24),
         "Static branches that are ever taken": len({event.pc for event in taken}),
-        **shares("Taken branches with a reuse distance", reuse_distances(e.pc for e in taken), (512, 1024, 2048, 4096)),
+        **shares("Taken branches with a reuse distance", distances, (512, 1024, 2048, 4096)),
         **shares("Static targets, returns aside, at a byte distance", offsets.values(), (1 << 7, 1 << 13, 1 << 20)),
         "Indirect branches that change target": f"{changes / len(indirect):.1%}",
         "Range of the call depth": max(depths) - min(depths),
     }
 
 
-def accesses(trace: Sequence[Event]) -> Figures:
+def accesses(whole: Sequence[Event], start: int) -> Figures:
     """The stream that reaches the last-level cache, or the loads and stores of a program."""
+    trace = whole[start:]
     instructions, kinds = sum(event.instructions for event in trace), Counter(event.what for event in trace)
     trace = [event for event in trace if event.what > events.NOTHING]
-    distances = zip(trace, reuse_distances(event.address for event in trace), strict=True)
+    every_distance = list(reuse_distances(event.address for event in whole if event.what > events.NOTHING))
+    distances = zip(trace, every_distance[-len(trace) :], strict=True)
     demands = [(event, distance) for event, distance in distances if event.what != events.WRITEBACK]
     lines: dict[int, int] = {}
     strides: dict[int, int] = {}
@@ -122,18 +148,18 @@ def accesses(trace: Sequence[Event]) -> Figures:
 
 
 def read(name: str) -> list[Event]:
-    return list(events.read(stored(name, "sample")))
+    return list(events.read(stored(name)))
 
 
 def read_branches(name: str) -> list[Event]:
-    records = b"".join(packed.unpack(stored(name, "sample")))
+    records = b"".join(packed.unpack(stored(name)))
     subprocess.run(logger(), shell=True, input=records, check=True)
     return logged(accesses=False)
 
 
 def read_loads_and_stores(name: str) -> list[Event]:
     found = []
-    for record in packed.unpack(stored(name, "sample")):
+    for record in packed.unpack(stored(name)):
         head, *addresses = packed.RECORD.unpack(record)
         found.append(Event(0, 0, 1, events.NOTHING, 0))
         for slot, address in enumerate(addresses):
@@ -143,19 +169,27 @@ def read_loads_and_stores(name: str) -> list[Event]:
     return found
 
 
-def publish(
-    challenge: str, names: list[str], load: Callable[[str], list[Event]], describe: Callable[[list[Event]], Figures]
-) -> None:
+def table(names: list[str], load: Callable[[str], list[Event]], describe: Describe) -> str:
+    columns = []
+    for name in names:
+        trace = load(name)
+        columns.append(describe(trace, first_counted(name, trace)))
+    rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
+    programs = [name.partition("-")[2].partition(".")[0] for name in names]
+    return tabulate(rows, ["", *programs], "github", disable_numparse=True)
+
+
+def publish(challenge: str, names: list[str], load: Callable[[str], list[Event]], describe: Describe) -> None:
     """The other challenges on the same traces link to these files."""
     directory = ROOT / "challenges" / challenge / "evidence"
-    columns = {name: describe(load(name)) for name in names}
-    rows = [[label, *(column[label] for column in columns.values())] for label in columns[names[0]]]
-    table = tabulate(rows, ["", *(name.partition(".")[0] for name in names)], "github", disable_numparse=True)
-    reader = "events.py" if load is read else "packed.py"
-    text = INTRODUCTION.format(reader=reader, items="taken branches" if describe is branches else "lines")
-    (directory / "workloads.md").write_text(f"{text}\n{table}\n")
-    for name in names:
-        shutil.copy(stored(name, "sample"), directory)
+    samples = [name for name in names if name.startswith("sample-")]
+    scored = [name for name in names if name.startswith("scored-")]
+    parts = {"items": "taken branches" if describe is branches else "lines", "sample": table(samples, load, describe)}
+    if scored:
+        parts["scored"] = table(scored, load, describe)
+    (directory / "workloads.md").write_text((REPLAY_PAGE if scored else CHAMPSIM_PAGE).format(**parts))
+    for name in samples:
+        shutil.copy(stored(name), directory)
 
 
 if __name__ == "__main__":
@@ -163,6 +197,7 @@ if __name__ == "__main__":
         raise SystemExit("Run tools.traces.record first.")
     publish("branch_predictor", [name for name in TRACES if name.endswith(".branches")], read, branches)
     publish("cache_replacement", [name for name in TRACES if name.endswith(".accesses")], read, accesses)
-    publish("champsim_predictor", [f"{n}.instructions" for n in ("gcc", "python", "sqlite")], read_branches, branches)
-    memory = [f"{name}.instructions" for name in ("fft", "gmres", "minisat", "power")]
+    front = [f"sample-{name}.instructions" for name in ("gcc", "python", "sqlite")]
+    publish("champsim_predictor", front, read_branches, branches)
+    memory = [f"sample-{name}.instructions" for name in ("fft", "gmres", "minisat", "power")]
     publish("champsim_replacement", memory, read_loads_and_stores, accesses)

@@ -32,6 +32,13 @@ extern "C" {
   return nullptr;
 }
 
+// std::find calls this for 32-bit integers.
+[[clang::no_builtin]] wchar_t* wmemchr(const wchar_t* at, wchar_t value, size_t size) noexcept {
+  for (; size--; at++)
+    if (*at == value) return const_cast<wchar_t*>(at);
+  return nullptr;
+}
+
 // 128-bit shifts and products, for long histories and hashes.
 __uint128_t __ashlti3(__uint128_t value, int by) {
   uint64_t low = value, high = value >> 64;

@@ -1,0 +1,1 @@
+../../../../baselines/designs/tage/predictor.cc

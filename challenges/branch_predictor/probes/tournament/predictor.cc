@@ -1,0 +1,1 @@
+../../../../baselines/designs/tournament/predictor.cc

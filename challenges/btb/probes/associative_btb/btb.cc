@@ -1,0 +1,1 @@
+../../../../baselines/designs/associative_btb/btb.cc

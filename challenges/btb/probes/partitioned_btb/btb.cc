@@ -1,0 +1,1 @@
+../../../../baselines/designs/partitioned_btb/btb.cc

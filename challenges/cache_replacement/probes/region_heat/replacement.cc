@@ -1,0 +1,1 @@
+../../../../baselines/designs/region_heat/replacement.cc
