@@ -2,10 +2,12 @@
 
 import json
 import re
+import time
 
 import pytest
 
 from pytest_archeval.agents.mini import SYSTEM
+from pytest_archeval.gateway import upstream
 from tests.model_rules import SIGNATURE
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Say, bash
 from tests.scripts import REFERENCE, RUN_SCALESIM, SIMULATED, SYSTOLIC, example, stored_bytes
@@ -252,6 +254,12 @@ def test_a_wrong_key_or_an_empty_account_stops_the_run_which_can_be_resumed(play
 def test_a_command_that_no_shell_can_take_does_not_end_the_trial(play):
     result = play([bash("echo a\0b"), bash("echo " + "x" * 300_000), SUBMIT]).result
     assert (result["score"], result["agent_error"]) == (2.0, None)
+
+
+def test_a_slow_start_of_the_gateway_costs_the_agent_no_time(play, models, monkeypatch):
+    monkeypatch.setattr(upstream, "_certificates", lambda: time.sleep(4) or True)
+    play([bash("connector session_end")], "--archeval-max-minutes=0.05")
+    assert len(models.requests) == 1
 
 
 def test_the_presets_never_import_litellm(project, models):

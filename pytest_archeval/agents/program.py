@@ -141,9 +141,10 @@ class Program:
         if not self.model:
             yield None
             return
-        from ..gateway.proxy import Proxy
+        with trial.account.preparing():
+            from ..gateway.proxy import Proxy  # It needs the `models` extra.
 
-        proxy = Proxy(Model.parse_for_proxy(self.model), trial.account, transcript)
+            proxy = Proxy(Model.parse_for_proxy(self.model), trial.account, transcript)
         try:
             trial.serve(PORT, proxy.handle)
             yield proxy

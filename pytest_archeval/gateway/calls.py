@@ -32,6 +32,9 @@ class Account(Protocol):
     def warning(self) -> str | None:
         """What to tell the model when a limit is near."""
 
+    def preparing(self) -> AbstractContextManager[object]:
+        """Around our own work before a call, such as an import, which costs the agent no time."""
+
     def holding_a_step(self) -> AbstractContextManager[object]: ...
 
     def attempt(self, timeout: float) -> AbstractContextManager[object]: ...

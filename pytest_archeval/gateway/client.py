@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
@@ -65,10 +66,11 @@ class Client:
     """One agent's line to one model. `ask` raises ProviderError, Unanswerable or TrialOver."""
 
     def __init__(self, model: Model, account: Account | None) -> None:
-        from .upstream import Upstream  # It needs the `models` extra.
+        with account.preparing() if account else nullcontext():
+            from .upstream import Upstream  # It needs the `models` extra.
 
-        self._model, self._account, self._api = model, account, api_of(model)
-        self._upstream = Upstream(model) if model.provider else None
+            self._model, self._account, self._api = model, account, api_of(model)
+            self._upstream = Upstream(model) if model.provider else None
         self._answered = False
         self._summaries_allowed = True
 
@@ -124,7 +126,8 @@ class Client:
 
 def ask_through_litellm(model: Model, arguments: Mapping[str, Any], account: Account | None) -> Reply:
     """`arguments` go to `litellm.completion`."""
-    litellm = load_litellm()
+    with account.preparing() if account else nullcontext():
+        litellm = load_litellm()
     chosen = model.options
     defaults = given(
         # No effort unless it was asked for: the caller's own arguments may not go with reasoning.

@@ -64,6 +64,9 @@ class ModelAccount:
                 self._under_way -= 1
                 state.changed.notify_all()
 
+    def preparing(self) -> AbstractContextManager[object]:
+        return self._state.clock_stopped()
+
     def attempt(self, timeout: float) -> AbstractContextManager[None]:
         return self._state.model_call(timeout)
 

@@ -161,13 +161,13 @@ class Trial:
 
     def model_endpoint(self, model: str) -> "ModelEndpoint":
         """A `base_url` and an `api_key` for a client on the host, whose calls are limited, retried and recorded."""
-        with self._connector.guarded():
+        self._state.require_open()
+        with self._connector.guarded(), self.account.preparing():
             chosen = Model.parse_for_proxy(model)
             chosen.check()
-        from ..gateway.endpoint import ModelEndpoint  # It needs the `models` extra.
+            from ..gateway.endpoint import ModelEndpoint  # It needs the `models` extra.
 
-        self._state.require_open()
-        endpoint = ModelEndpoint(chosen, self.account)
+            endpoint = ModelEndpoint(chosen, self.account)
         self._state.cleanups.callback(self._close_endpoint, endpoint)
         return endpoint
 
