@@ -6,7 +6,7 @@ deliverables: [flow.json, fir.v]
 layers: {rtl: [fir.v], physical: [flow.json]}
 metric: {name: area_time, direction: lower, unit: µm² × ns for each sample}
 baseline:
-  description: A direct-form filter that takes a sample every third cycle, in a loose layout
+  description: A direct-form filter that takes a sample in every cycle, densely laid out, at its shortest clock period
   design: fir_direct_form
 parameters: {top: fir, layout: true}
 gates:
@@ -19,7 +19,7 @@ gates:
   lvs: Netgen finds that the layout matches the netlist
 reward:
   - {metric: area_um2, target: 30000, weight: 0.5}
-  - {metric: ns_per_item, target: 2.0, weight: 0.5}
+  - {metric: ns_per_item, target: 1.4, weight: 0.5}
 accept: [{metric: reward, min: 0.75}]
 limits: {submissions: 3, attempts: 3, cpu_seconds: 120, deliverable_kb: 64}
 tools:

@@ -6,7 +6,7 @@ deliverables: [flow.json, fir.v]
 layers: {rtl: [fir.v], mapping: [flow.json]}
 metric: {name: area_time, direction: lower, unit: µm² × ns for each sample}
 baseline:
-  description: A direct-form filter that takes a sample every third cycle
+  description: A direct-form filter that takes a sample in every cycle, at its shortest clock period
 skeleton: true
 parameters: {top: fir, layout: false}
 gates:
@@ -16,7 +16,7 @@ gates:
   timing: Every path fits the clock period, and hold times are met
 reward:
   - {metric: area_um2, target: 26000, weight: 0.5}
-  - {metric: ns_per_item, target: 2.0, weight: 0.5}
+  - {metric: ns_per_item, target: 1.3, weight: 0.5}
 accept: [{metric: reward, min: 0.75}]
 limits: {submissions: 3, attempts: 3, cpu_seconds: 120, deliverable_kb: 64}
 tools:

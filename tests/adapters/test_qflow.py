@@ -15,8 +15,8 @@ from pytest_archeval.verifier.evaluator import Evaluator
 TEMPLATE = SUITE / "adapters/qflow/template"
 TOTAL = (TEMPLATE / "reference/total.v").read_text()
 KNOBS = json.loads((TEMPLATE / "reference/flow.json").read_text())
-FIR = (SUITE / "challenges/fir_rtl/reference/fir.v").read_text()
-FIR_KNOBS = json.loads((SUITE / "challenges/fir_rtl/reference/flow.json").read_text()) | {"clock_period_ns": 3.0}
+FIR = (SUITE / "challenges/fir_rtl/baseline/fir.v").read_text()
+FIR_KNOBS = json.loads((SUITE / "challenges/fir_rtl/baseline/flow.json").read_text()) | {"clock_period_ns": 8.0}
 SESSION = f"""
 import re, sys
 from pathlib import Path
@@ -114,9 +114,9 @@ def test_a_clock_that_is_too_fast_trips_timing(measure):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("reg [9:0] s1;", "reg [8:0] s1;"),
-        ("if (rst || reg_write) {s1", "if (rst) {s1"),
-        ("out_valid && !out_ready", "1'b0"),
+        ("c3 * x3;", "c3 * x3 & 511;"),
+        ("if (rst || reg_write) {x0", "if (rst) {x0"),
+        ("busy || !room", "busy"),
     ],
     ids=["overflow", "history kept", "back-pressure ignored"],
 )
@@ -124,6 +124,13 @@ def test_a_wrong_filter_trips_function(measure, old, new):
     assert old in FIR
     evaluation = measure("fir_rtl", {"fir.v": FIR.replace(old, new), "flow.json": FIR_KNOBS})
     assert (evaluation.gate, evaluation.reward) == ("function", 0)
+
+
+@pytest.mark.parametrize("challenge", ["fir_rtl", "fir_layout", "fir_closure"])
+def test_the_baseline_leaves_no_idle_cycle_and_no_slack_to_be_won(challenge):
+    streaming = json.loads((SUITE / f"baselines/{challenge}.json").read_text())["workloads"]["workloads/streaming.v"]
+    assert streaming["cycles_per_item"] < 1.02
+    assert streaming["clock_period_ns"] - streaming["shortest_period_ns"] < 0.01
 
 
 def test_rtl_that_only_simulates_correctly_trips_gate_simulation(measure):
