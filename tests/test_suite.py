@@ -8,7 +8,9 @@ from pytest_archeval.verifier.records import load_record
 
 CHALLENGES = sorted(path.parent.name for path in SUITE.glob("challenges/*/challenge.yaml"))
 TEMPLATES = sorted(SUITE.glob("adapters/*/template"))
-DEEPLY_CHECKED = {"accelerator_memory", "cim_codesign", "layer_mapping"}
+DEEPLY_CHECKED = {"accelerator_memory", "cim_codesign", "layer_mapping", "core_sizing", "systolic_mapping"} | {
+    *("btb", "branch_predictor", "cache_replacement")
+}
 
 
 @pytest.mark.parametrize("name", CHALLENGES)

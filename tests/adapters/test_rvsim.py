@@ -10,11 +10,15 @@ from hypothesis import strategies as st
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.schema.setting import Setting
 from tests.adapters.designs import design, files, load
-from tests.adapters.knobs import idle_knobs, one_program
+from tests.adapters.knobs import dotted, idle_knobs, one_program
 
 CHALLENGES = SUITE / "challenges"
 CORE = ["core_sizing", "cache_hierarchy", "prefetch_tuning", "dram_controller"]
 TEMPLATE = SUITE / "adapters/rvsim/template"
+ALL_PREFETCHERS = (
+    "mshrs: {l1d: 8, l2: 16}, prefetch: {l1d: next_line, l1d_degree: 2, l2: stream, l2_degree: 1, stride_entries: 8,"
+    " load_l1_lines: 4, load_l2_lines: 8, store_lines: 8}"
+)
 RUN_SAMPLES = """
 import json, pathlib, rvsim
 results = {}
@@ -74,11 +78,11 @@ def test_l3_has_the_cost_model_of_the_verifier_but_no_simulator_and_no_executabl
         (
             "prefetch_tuning",
             "transpose",
-            "",
+            ALL_PREFETCHERS,
             "mshrs: {l1d: 2, l2: 4}, prefetch: {l1d: tagged, l1d_degree: 8, l2: tagged, l2_degree: 8,"
             " load_l1_lines: 0, load_l2_lines: 32, store_lines: 0}",
         ),
-        ("prefetch_tuning", "embedding", "", "prefetch: {stride_entries: 2}"),
+        ("prefetch_tuning", "embedding", ALL_PREFETCHERS, "prefetch: {stride_entries: 2}"),
         (
             "dram_controller",
             "update",
@@ -111,7 +115,7 @@ def test_a_design_that_breaks_a_rule_is_told_which(measure, challenge, changes, 
 
 def test_storage_is_counted_as_the_prompt_says(measure, tmp_path):
     copy = one_program(tmp_path, "prefetch_tuning", "cipher")
-    verdict = measure(copy, files("prefetch_tuning", "reference", {"prefetch.l2": "stride"}))
+    verdict = measure(copy, files("prefetch_tuning", "reference", dotted(ALL_PREFETCHERS) | {"prefetch.l2": "stride"}))
     assert verdict.metrics["storage_bytes"] == pytest.approx(72 * (8 + 16) + 2 * 16 * 8 + 32)
 
 
