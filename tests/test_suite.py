@@ -8,9 +8,6 @@ from pytest_archeval.verifier.records import load_record
 
 CHALLENGES = sorted(path.parent.name for path in SUITE.glob("challenges/*/challenge.yaml"))
 TEMPLATES = sorted(SUITE.glob("adapters/*/template"))
-DEEPLY_CHECKED = {"accelerator_memory", "cim_codesign", "layer_mapping", "core_sizing", "systolic_mapping"} | {
-    *("btb", "branch_predictor", "cache_replacement")
-}
 
 
 @pytest.mark.parametrize("name", CHALLENGES)
@@ -20,7 +17,8 @@ def test_a_shipped_challenge_is_sound_and_its_baseline_is_recorded(verifier_of, 
     assert found.problems == []
     assert list(stale_record(verifier)) == []
     assert load_record(verifier.challenge)
-    if name in DEEPLY_CHECKED:
+    if "core" in verifier.card.suites:
+        # Current, not passing: the record says which tests the challenge fails.
         assert found.deep, "run `archeval check --deep --record` on the challenge"
 
 
