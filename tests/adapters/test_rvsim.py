@@ -86,7 +86,7 @@ def test_l3_has_the_cost_model_of_the_verifier_but_no_simulator_and_no_executabl
         (
             "dram_controller",
             "update",
-            "",
+            "dram: {mapping: RoRaBaCoCh, min_writes: 16}",
             "dram: {scheduler: Fcfs, mapping: RoRaBaChCo, refresh: AllBank, read_queue: 2, write_queue: 32,"
             " drain_start_percent: 85, drain_stop_percent: 25, min_writes: 32}",
         ),
