@@ -55,8 +55,9 @@ class Network:
         return f"--tx=ssh={ssh}//ssh_config={self._directory}/ssh_config//python={python}"
 
     def pytest(self, *arguments):
-        """Run the controller."""
-        return self._project.pytester.run(*self._enter("controller"), sys.executable, "-m", "pytest", *arguments)
+        """Run the controller, without a plugin of our tests' whose workers must share its loopback."""
+        command = [sys.executable, "-m", "pytest", "-p", "no:rerunfailures"]
+        return self._project.pytester.run(*self._enter("controller"), *command, *arguments)
 
     def _enter(self, machine):
         return ["nsenter", f"--net=/proc/{self._pids[machine]}/ns/net"]
