@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..agents.llm import check_model
 from ..analysis.gates import decide
 from ..reporters.tables import Report
 from ..schema.errors import BadInput
 from ..store.directories import RunDirectory
-from .judging import judge_all
 from .loading import Run, load_run
 from .options import Options
 from .planning import Planner
@@ -25,12 +23,16 @@ class Ending:
         self.gated = bool(options.gate or self._earlier)
         self.judge_failure: str | None = None
         if options.judge:
+            from ..agents.llm import check_model
+
             check_model(options.judge)
 
     def report(self, run: Run, faults: Sequence[str] = (), complete: bool = True) -> Report:
         """`faults` fail a gate although no stored trial tells of them."""
         options = self._options
         if options.judge and complete:
+            from .judging import judge_all  # The gateway is slow to import, and most reports have no judge.
+
             run, self.judge_failure = judge_all(run, options.judge)
         reasons = [*faults] if complete else ["the run was cut short", *faults]
         summary = run.summary

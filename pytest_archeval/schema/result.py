@@ -5,6 +5,7 @@ import math
 import re
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Literal
 
 from pydantic import Field, computed_field
@@ -39,6 +40,15 @@ class Budget(Record):
     """Picks the caps on metered tools."""
 
 
+@cache
+def _slug(challenge: str, agent: str) -> str:
+    label = f"{challenge}-{agent}"
+    slug = re.sub(r"[^a-z0-9_.]+", "-", label.lower())[:100]
+    if slug == label and label.count("-") == 1:
+        return slug
+    return slug + "-" + hashlib.sha256(f"{challenge}\0{agent}".encode()).hexdigest()[:8]
+
+
 class TrialKey(Record):
     """One agent on one challenge in one setting, once."""
 
@@ -52,11 +62,7 @@ class TrialKey(Record):
     @property
     def id(self) -> str:
         """The name of the trial's directory."""
-        label = f"{self.challenge}-{self.agent}"
-        slug = re.sub(r"[^a-z0-9_.]+", "-", label.lower())[:100]
-        if not (slug == label and label.count("-") == 1):
-            slug += "-" + hashlib.sha256(f"{self.challenge}\0{self.agent}".encode()).hexdigest()[:8]
-        return f"{slug}-{self.setting}-r{self.repeat}"
+        return f"{_slug(self.challenge, self.agent)}-{self.setting}-r{self.repeat}"
 
     @computed_field  # type: ignore[prop-decorator]
     @property
