@@ -1,21 +1,17 @@
 """Regenerates the workloads and evidence of the SCALE-Sim and ZigZag challenges.
 
-Run `python -m tools.accelerator_layers` from the repository's root, with NumPy and scikit-learn installed.
+Run `python -m tools.accelerator_layers` from the repository's root.
 """
 
 import csv
 import json
 import math
 from collections.abc import Iterable
-from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from adapters.accuracy.digits import Crossbar, Network, accuracy
-
 Row = dict[str, Any]
 CHALLENGES = Path("challenges")
-EVIDENCE_SEED = 0
 
 
 class Layer(NamedTuple):
@@ -66,14 +62,6 @@ IMAGENET = {
     "mobilenetv2_project12": square(14, 576, 96),
     "mobilenetv2_expand15": square(7, 160, 960),
     "mobilenetv2_project15": square(7, 960, 160),
-}
-NETWORKS = {
-    "mlp64": ((), 64),
-    "mlp128": ((), 128),
-    "cnn8": ((8,), 32),
-    "cnn8_16": ((8, 16), 0),
-    "cnn16_16": ((16, 16), 32),
-    "cnn16_32": ((16, 32), 64),
 }
 
 
@@ -143,45 +131,6 @@ def imagenet() -> None:
         write_evidence(challenge, "layers.csv", (summary(*item) for item in IMAGENET.items()))
 
 
-def accuracies(network: Network, dac_choices: list[int]) -> Iterable[Row]:
-    exact = round(accuracy(network, None, EVIDENCE_SEED), 3)
-    for rows, dac in product((32, 128), dac_choices):
-        by_adc = {f"adc_{b}": round(accuracy(network, Crossbar(rows, b, dac), EVIDENCE_SEED), 3) for b in (2, 3, 4, 5)}
-        yield {"rows": rows, "dac_bits": dac, **by_adc, "exact": exact}
-
-
-def in_memory() -> None:
-    def tasks(**seeds: int) -> dict[str, Row]:
-        return {
-            name: {"convolutions": NETWORKS[name][0], "hidden": NETWORKS[name][1], "seed": seed}
-            for name, seed in seeds.items()
-        }
-
-    write_inputs("cim_macro/workloads", tasks(mlp128=1, cnn8_16=3, cnn16_32=4))
-    write_inputs("cim_macro/holdout", tasks(mlp64=7, cnn16_16=8))
-    networks = {name: Network(filters, (hidden,) * bool(hidden), 4, 4) for name, (filters, hidden) in NETWORKS.items()}
-    shapes = (
-        {"network": name, "layer": index, "pixels": layer.output_side**2, "C": layer.fan_in, "K": layer.filters}
-        for name, network in networks.items()
-        for index, layer in enumerate(network.layers, 1)
-    )
-    write_evidence("cim_macro", "layers.csv", shapes)
-    rows = ({"network": name, **row} for name in ("mlp128", "cnn8_16") for row in accuracies(networks[name], [1, 4]))
-    write_evidence("cim_macro", "accuracy.csv", rows)
-
-    write_inputs(
-        "cim_codesign/workloads", {f"batch{b}": {"batch": b, "seed": s} for b, s in [(4, 1), (16, 3), (64, 4)]}
-    )
-    write_inputs("cim_codesign/holdout", {f"batch{b}": {"batch": b, "seed": s} for b, s in [(8, 7), (32, 8)]})
-    rows = (
-        {"hidden": hidden, "weight_bits": weight, "activation_bits": activation, **row}
-        for hidden, weight, activation in product((16, 32, 128), (2, 4), (2, 4))
-        for row in accuracies(Network((), (hidden,), weight, activation), [1, activation])
-    )
-    write_evidence("cim_codesign", "accuracy.csv", rows)
-
-
 if __name__ == "__main__":
     systolic()
     imagenet()
-    in_memory()

@@ -1,15 +1,5 @@
 title: ZigZag 3.9
-environment:
-  pypi:
-    - zigzag-dse==3.9.1
-    - cerberus==1.3.8
-    - networkx==3.7
-    - numpy==2.3.5
-    - pyyaml==6.0.5
-    - six==1.17.0
-    - typeguard==4.8.0
-    - typing-extensions==4.16.0
-uses: [accuracy]
+uses: [zigzag_cost]
 stages: [check, simulate]
 warm: true
 source:
@@ -17,14 +7,12 @@ source:
   include: ["zigzag/**/*.py", "zigzag/inputs/**/*.yaml"]
   browse:
     - zigzag/cost_model/*.py
-    - zigzag/hardware/architecture/imc_*.py
     - zigzag/mapping/mapping.py
     - zigzag/opt/loma/memory_allocator.py
   usage: >-
     `import zigzag` loads this copy, so your changes take effect. Its YAML parsers, `SpatialMappingConversionStage`,
     `MemoryAllocator` and cost models run here. `zigzag.api`, the mapping search engines and the plots do not,
-    because ONNX, SymPy and Matplotlib are not installed. Where a challenge has an accuracy floor,
-    `/prepared/accuracy/tools/digits.py` measures it: add that directory to `sys.path`, and `import digits`.
+    because ONNX, SymPy and Matplotlib are not installed.
   example: |
     python3 - <<'EOF'
     import hardware
@@ -63,4 +51,4 @@ source:
     )
     print(cost.energy_total, cost.latency_total2)
     EOF
-  runs: '^import (zigzag\.cost_model\.cost_model|digits)'
+  runs: '^import zigzag\.cost_model\.cost_model'

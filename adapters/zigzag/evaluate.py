@@ -1,34 +1,37 @@
-"""The stages. A card's `problem` parameter says what the design describes: a mapping, buffers or in-memory macros."""
+"""The stages. A card's `problem` parameter says what the design describes: a mapping or buffers."""
 
 import json
-from collections.abc import Iterator
-from itertools import permutations
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adapters.accuracy import digits
+from adapters.zigzag_cost.cost import Loops, build, cheapest, every_order, layer_node, unroll
 
-from adapters.zigzag.cost import Loops, Unrolled, build, cheapest, unroll
 from adapters.zigzag.workspace import hardware
-from pytest_archeval.guest.kit import Job, Metrics, Reject
+from pytest_archeval.guest.kit import BadChallenge, Job, Metrics
 
 Knobs = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Unrolled:
+    """A convolution spread over the array: `spatial` has a loop for D1, D2 and so on, and `steps` what is left."""
+
+    spatial: Loops
+    steps: dict[str, int]
+    stride: int = 1
+
+
 def check(job: Job) -> Metrics:
     knobs = job.parameters | job.design
-    if knobs["problem"] != "in_memory":
-        return {"area_mm2": hardware.buffer_area(hardware.accelerator(knobs))}
-    if knobs["activation_bits"] % knobs["dac_bits"]:
-        raise Reject("activation_bits must be a multiple of dac_bits")
-    if knobs["adc_bits"] < 2:
-        raise Reject("adc_bits must be at least 2, because ZigZag gives smaller converters no area")
-    return {"area_mm2": build(hardware.in_memory(knobs)).operational_array.area}
+    if knobs["problem"] == "in_memory":
+        raise BadChallenge("in-memory macros have an adapter of their own: write `adapter: zigzag_cim` in the card")
+    return {"area_mm2": hardware.buffer_area(hardware.accelerator(knobs))}
 
 
 def simulate(job: Job, workload: Path) -> Metrics:
     knobs = job.parameters | job.design
-    measure = {"mapping": mapping, "memory": memory, "in_memory": in_memory}[knobs["problem"]]
+    measure = {"mapping": mapping, "memory": memory}[knobs["problem"]]
     return measure(knobs, json.loads(workload.read_bytes()))
 
 
@@ -50,55 +53,21 @@ def memory(knobs: Knobs, layer: dict[str, int]) -> Metrics:
     return layer_metrics(knobs, unrolled, [[("OX", block), *loops] for loops in orders])
 
 
-def in_memory(knobs: Knobs, task: dict[str, Any]) -> Metrics:
-    """The task may fix the network, or leave it to the design."""
-    knobs = knobs | task
-    bits = {name: knobs[name] for name in ("weight_bits", "activation_bits")}
-    hidden = (knobs["hidden"],) if knobs["hidden"] else ()
-    network = digits.Network(tuple(knobs.get("convolutions", ())), hidden, **bits)
-    macros = build(hardware.in_memory(knobs))
-
-    costs = []
-    for layer in network.layers:
-        sizes = {"K": layer.filters, "C": layer.fan_in, "OX": layer.output_side**2 * knobs["batch"]}
-        array = [("K", knobs["columns"]), ("C", knobs["rows"]), (knobs["macro_split"], knobs["macros"])]
-        unrolled = Unrolled(*unroll(sizes | {"OY": 1, "FX": 1, "FY": 1}, array), **bits)
-        costs.append(cheapest(macros, unrolled, every_order(unrolled.steps, [["OX"], ["C"], ["K"]])))
-    energy = float(sum(cost.energy_total for cost in costs)) / 1000 / knobs["batch"]
-    time = float(sum(cost.latency_total2 * cost.tclk for cost in costs)) / knobs["batch"]
-    crossbar = digits.Crossbar(knobs["rows"], knobs["adc_bits"], knobs["dac_bits"])
-    return {
-        "edp": energy * time,
-        "energy_nj": energy,
-        "time_ns": time,
-        "accuracy": digits.accuracy(network, crossbar, knobs["seed"]),
-    }
-
-
 def on_array(layer: dict[str, int], columns: str, rows: str) -> Unrolled:
     sizes = {name: layer[name] for name in ("K", "C", "OX", "OY", "FX", "FY")}
     return Unrolled(*unroll(sizes, [(columns, hardware.ARRAY_SIDE), (rows, hardware.ARRAY_SIDE)]), layer["stride"])
 
 
 def layer_metrics(knobs: Knobs, layer: Unrolled, schedules: list[Loops]) -> Metrics:
-    cost = cheapest(build(hardware.accelerator(knobs)), layer, schedules)
+    convolution = {
+        "equation": "O[k][oy][ox]+=W[k][c][fy][fx]*I[c][iy][ix]",
+        "dimension_relations": [f"ix={layer.stride}*ox+1*fx", f"iy={layer.stride}*oy+1*fy"],
+        "operand_precision": {"W": 8, "I": 8, "O": hardware.SUM_BITS, "O_final": 8},
+    }
+    node = layer_node(convolution, layer.spatial, layer.steps)
+    cost = cheapest(build(hardware.accelerator(knobs)), node, schedules)
     energy, cycles = float(cost.energy_total) / 1e6, float(cost.latency_total2)
     return {"edp": energy * cycles, "energy_uj": energy, "cycles": cycles, "busy_cycles": cost.ideal_temporal_cycle}
-
-
-def every_order(steps: dict[str, int], groups: list[list[str]]) -> list[Loops]:
-    """Each loop is cut into its prime factors, so that a memory can hold a part of it."""
-    return [
-        [(name, prime) for group in order for name in group for prime in prime_factors(steps[name])]
-        for order in permutations(groups)
-    ]
-
-
-def prime_factors(number: int) -> Iterator[int]:
-    for factor in range(2, number + 1):
-        while number % factor == 0:
-            number //= factor
-            yield factor
 
 
 def largest_divisor(number: int, limit: int) -> int:

@@ -1,6 +1,6 @@
 title: Design a network and its in-memory macro together
 domain: cim
-adapter: zigzag
+adapter: zigzag_cim
 suites: [core]
 deliverables: [design.json]
 metric: {name: edp, direction: lower, unit: nJ × ns for each image}
@@ -11,7 +11,6 @@ constraints:
   - {metric: area_mm2, max: 0.1, description: all macros together}
   - {metric: accuracy, min: 0.95, description: measured through the macro on unseen images}
 limits: {attempts: 40, cpu_seconds: 10, memory_mb: 1024}
-parameters: {problem: in_memory}
 space:
   hidden: {choices: [0, 16, 24, 32, 48, 64, 96, 128], description: Units in the hidden layer; 0 leaves it out}
   weight_bits: [2, 4, 8]

@@ -1,6 +1,6 @@
 title: Design an analog in-memory macro that keeps its accuracy
 domain: cim
-adapter: zigzag
+adapter: zigzag_cim
 suites: [core]
 deliverables: [design.json]
 metric: {name: edp, direction: lower, unit: nJ × ns for each image}
@@ -9,7 +9,7 @@ constraints:
   - {metric: area_mm2, max: 0.1, description: all macros together}
   - {metric: accuracy, min: 0.95, description: measured through the macro on unseen images}
 limits: {attempts: 40, cpu_seconds: 10, memory_mb: 1024}
-parameters: {problem: in_memory, weight_bits: 4, activation_bits: 4, batch: 16}
+parameters: {weight_bits: 4, activation_bits: 4, batch: 16}
 space:
   rows: {choices: [16, 32, 64, 128, 256], description: Products that one ADC conversion sums}
   columns: {choices: [8, 16, 32, 64], description: Weights in each row}

@@ -1,7 +1,7 @@
 """The hardware that a design stands for, in ZigZag's input format. The verifier uses its own copy of this file.
 
 Sizes and widths are in bits, energies in pJ for each access and areas in mm². The operands are I1 (inputs), I2
-(weights) and O (outputs). D1 counts an array's columns, D2 its rows, and D3 the in-memory macros.
+(weights) and O (outputs). D1 counts an array's columns, and D2 its rows.
 """
 
 import csv
@@ -15,7 +15,6 @@ ACCUMULATORS = 16
 SUM_BITS = 24
 MAC_PJ = 0.04
 REGISTER_PJ_PER_BIT = 0.095 / 8
-CELL_MM2_PER_BIT = 146 * 0.032**2 / 1e6
 HOLDS = {"activations": ["I1", "O"], "weights": ["I2"], "all": ["I1", "I2", "O"]}
 
 with Path(__file__).with_name("sram.csv").open() as table:
@@ -41,32 +40,6 @@ def accelerator(knobs: dict[str, Any]) -> Description:
         "name": "accelerator",
         "memories": memories,
         "operational_array": {"unit_energy": MAC_PJ, "unit_area": 0, "dimensions": array, "sizes": [ARRAY_SIDE] * 2},
-    }
-
-
-def in_memory(knobs: dict[str, Any]) -> Description:
-    """SRAM macros that each hold `rows` × `columns` weights, fed by an activation buffer and a weight buffer."""
-    array = ["D1", "D2", "D3"]
-    weight_bits = knobs["weight_bits"]
-    cells = memory(weight_bits, weight_bits, 0, REGISTER_PJ_PER_BIT * weight_bits, ["I2"], [])
-    return {
-        "name": "in_memory",
-        "memories": {
-            "cells": cells | {"area": CELL_MM2_PER_BIT * weight_bits, "latency": 0},
-            "input_registers": registers("I1", knobs["activation_bits"], 1, ["D1"]),
-            "output_registers": registers("O", SUM_BITS, 1, ["D2"]),
-            "activation_buffer": sram(64, 256, HOLDS["activations"], array),
-            "weight_buffer": sram(128, 256, HOLDS["weights"], array),
-        },
-        "operational_array": {
-            "is_imc": True,
-            "imc_type": "analog",
-            "input_precision": [knobs["activation_bits"], weight_bits],
-            "bit_serial_precision": knobs["dac_bits"],
-            "adc_resolution": knobs["adc_bits"],
-            "dimensions": array,
-            "sizes": [knobs["columns"], knobs["rows"], knobs["macros"]],
-        },
     }
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 from zigzag.cost_model.cost_model import CostModelEvaluation
@@ -23,22 +23,13 @@ from zigzag.parser.workload_factory import LayerNodeFactory
 from zigzag.stages.evaluation.cost_model_evaluation import CostModelStage
 from zigzag.stages.mapping.spatial_mapping_conversion import SpatialMappingConversionStage
 
-from adapters.zigzag.workspace.hardware import SUM_BITS, Description
 from pytest_archeval.guest.kit import Reject
+
+Description = dict[str, Any]
+"""Hardware or a layer, in ZigZag's input format."""
 
 Loops = list[tuple[str, int]]
 """Dimensions and trip counts, innermost first."""
-
-
-@dataclass(frozen=True)
-class Unrolled:
-    """A convolution spread over the array: `spatial` has a loop for D1, D2 and so on, and `steps` what is left."""
-
-    spatial: Loops
-    steps: dict[str, int]
-    stride: int = 1
-    weight_bits: int = 8
-    activation_bits: int = 8
 
 
 def unroll(sizes: dict[str, int], array: Loops) -> tuple[Loops, dict[str, int]]:
@@ -62,16 +53,15 @@ def build(hardware: Description) -> Accelerator:
     return AcceleratorFactory(normalized).create()
 
 
-def cheapest(accelerator: Accelerator, layer: Unrolled, schedules: Iterable[Loops]) -> Any:
+def cheapest(accelerator: Accelerator, node: Any, schedules: Iterable[Loops]) -> Any:
     """ZigZag's evaluation of the schedule with the lowest energy-delay product."""
-    costs = list(evaluate(accelerator, layer, schedules))
+    costs = list(evaluate(accelerator, node, schedules))
     if not costs:
         raise Reject("the data of a layer do not fit the memories")
     return min(costs, key=lambda cost: cost.energy_total * cost.latency_total2)
 
 
-def evaluate(accelerator: Accelerator, layer: Unrolled, schedules: Iterable[Loops]) -> Iterator[Any]:
-    node = layer_node(layer)
+def evaluate(accelerator: Accelerator, node: Any, schedules: Iterable[Loops]) -> Iterator[Any]:
     node.spatial_mapping.initialize_oa_dims(accelerator.operational_array.dimension_sizes)
     conversion = SpatialMappingConversionStage([CostModelStage], accelerator=accelerator, layer=node)
     spatial, _ = conversion.convert_user_spatial_mapping(node.spatial_mapping)
@@ -89,29 +79,38 @@ def evaluate(accelerator: Accelerator, layer: Unrolled, schedules: Iterable[Loop
             )
 
 
-def layer_node(layer: Unrolled) -> Any:
-    sizes = dict(layer.steps)
-    for dimension, width in layer.spatial:
+def layer_node(layer: Description, spatial: Loops, steps: dict[str, int]) -> Any:
+    """`layer` has the equation and the operands' precision. `spatial` and `steps` are what `unroll` returns."""
+    sizes = dict(steps)
+    for dimension, width in spatial:
         sizes[dimension] *= width
     workload = {
         "id": 0,
         "name": "layer",
         "operator_type": "Conv",
-        "equation": "O[k][oy][ox]+=W[k][c][fy][fx]*I[c][iy][ix]",
-        "dimension_relations": [f"ix={layer.stride}*ox+1*fx", f"iy={layer.stride}*oy+1*fy"],
+        "dimension_relations": [],
         "loop_dims": list(sizes),
         "loop_sizes": list(sizes.values()),
-        "operand_precision": {
-            "W": layer.weight_bits,
-            "I": layer.activation_bits,
-            "O": SUM_BITS,
-            "O_final": layer.activation_bits,
-        },
         "operand_source": {"W": 0, "I": -1},
     }
     mapping = {
         "name": "layer",
         "memory_operand_links": {"O": "O", "W": "I2", "I": "I1"},
-        "spatial_mapping": {f"D{n}": [f"{name}, {width}"] for n, (name, width) in enumerate(layer.spatial, 1)},
+        "spatial_mapping": {f"D{n}": [f"{name}, {width}"] for n, (name, width) in enumerate(spatial, 1)},
     }
-    return LayerNodeFactory(workload, [mapping]).create()
+    return LayerNodeFactory(workload | layer, [mapping]).create()
+
+
+def every_order(steps: dict[str, int], groups: list[list[str]]) -> list[Loops]:
+    """Each loop is cut into its prime factors, so that a memory can hold a part of it."""
+    return [
+        [(name, prime) for group in order for name in group for prime in prime_factors(steps[name])]
+        for order in permutations(groups)
+    ]
+
+
+def prime_factors(number: int) -> Iterator[int]:
+    for factor in range(2, number + 1):
+        while number % factor == 0:
+            number //= factor
+            yield factor
