@@ -28,7 +28,8 @@ from .planning import agent_info
 from .project import SHIPPED_CHALLENGES, Project
 
 _AUDITED = {"outcome", "score", "reward", "accepted", "metrics", "holdout", "attainment", "modeling", "metric"} | {
-    *("baseline_metrics", "reference_score", "reference_holdout_score", "search_score", "starter_as_final")
+    *("baseline_metrics", "baseline_workloads", "reference_score", "reference_holdout_score"),
+    *("search_score", "starter_as_final"),
 }
 _PROSE = {"detail", "reason", "unmeasured", "unpredicted", "problems", "warnings"}
 """Fields whose wording may change between releases."""

@@ -168,6 +168,8 @@ class Result(TrialKey):
     adapter: str | None = None
     metric: Metric | None = None
     baseline_metrics: Metrics = {}
+    baseline_workloads: dict[str, float] = {}
+    """The baseline's scored metric on each workload, by its path in the challenge."""
     reference_score: float | None = None
     reference_holdout_score: float | None = None
     search_score: float | None = None

@@ -47,6 +47,7 @@ def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[s
     card, parts = verifier.card, fingerprint_parts(verifier)
     design = None if files is None else Design.among(files, card)
     held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None
+    baseline = verifier.baseline().workloads if card.baseline else {}
     return Result(
         **key.model_dump(include=set(TrialKey.model_fields)),
         **verdict.model_dump(include=set(Verdict.model_fields)),
@@ -56,6 +57,7 @@ def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[s
         fingerprint=digest(json.dumps(parts, sort_keys=True)),
         fingerprint_parts=parts,
         baseline_metrics=verifier.baseline().metrics if card.baseline else {},
+        baseline_workloads={name: metrics[card.metric.name] for name, metrics in baseline.items()},
         reference_score=verifier.reference_scores.get("workloads"),
         reference_holdout_score=verifier.reference_scores.get("holdout"),
         search_score=verifier.record.search_score if verifier.record else None,
