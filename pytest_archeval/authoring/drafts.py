@@ -1,7 +1,7 @@
 """A challenge that exists only in memory, until it has proved sound."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +20,13 @@ from .soundness import examine
 class Draft:
     card: Mapping[str, Any]
     files: Mapping[str, bytes]
+    executable: Collection[str] = ()
+    header: str = ""
+    """Comments above the card."""
 
     def install(self, directory: Path, verifiers: VerifierPool, adapters: Adapters) -> list[str]:
         """Write the challenge if it passes `archeval check`. Otherwise write nothing, and return the problems."""
-        with self._written(directory.name) as scratch:
+        with self.written(directory.name) as scratch:
             try:
                 problems = examine(verifiers.verifier(Challenge.load(scratch, adapters))).problems
             except BadInput as error:
@@ -34,17 +37,36 @@ class Draft:
         return [problem.replace(f"{scratch}/", "").replace(f"{scratch}: ", "") for problem in problems]
 
     @contextmanager
-    def _written(self, name: str) -> Iterator[Path]:
-        card = yaml.safe_dump(dict(self.card), sort_keys=False, allow_unicode=True).encode()
+    def written(self, name: str) -> Iterator[Path]:
+        """In a temporary directory."""
+        card = (self.header + _as_yaml(self.card)).encode()
         with TemporaryDirectory() as temporary:
             scratch = Path(temporary, "challenges", name)
             for path, data in {**self.files, CARD: card}.items():
                 try:
                     (scratch / path).parent.mkdir(parents=True, exist_ok=True)
                     (scratch / path).write_bytes(data)
+                    if path in self.executable:
+                        (scratch / path).chmod(0o755)
                 except OSError as error:
                     raise BadInput(f"cannot write {path}: {error.strerror}") from None
             yield scratch
+
+
+class _CardDumper(yaml.SafeDumper):
+    """Writes a text of several lines as a block, as a person would."""
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+
+_CardDumper.add_representer(str, _CardDumper.represent_text)
+
+
+def _as_yaml(card: Mapping[str, Any]) -> str:
+    return yaml.dump(
+        dict(card), Dumper=_CardDumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
+    )
 
 
 def require_new(directory: Path) -> None:

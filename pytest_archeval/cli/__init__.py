@@ -94,6 +94,19 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("-k", dest="only", default="", metavar="TEXT", help="only the problems whose names contain this")
     sub.add_argument("--attempts", type=int, default=10, metavar="N", help="failed verdicts in a trial; default: 10")
 
+    sub = command("generate", "generation:generate", "write fresh instances that no model has read", simulating)
+    sub.add_argument("paths", nargs="+", type=Path, metavar="CHALLENGE", help="a name, a directory, or `shipped`")
+    sub.add_argument(
+        "--seed", type=int, required=True, metavar="N", help="keep it secret to keep the instances private"
+    )
+    sub.add_argument(
+        "-o", "--out", type=Path, required=True, metavar="DIR", help="gets a directory <name>_s<N> for each"
+    )
+    sub.add_argument("--quick", action="store_true", help="for training: takes seconds, and finds a weaker reference")
+
+    sub = command("evidence", "generation:evidence", "summarise a challenge's own traces in its evidence/", simulating)
+    sub.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="a challenge")
+
     sub = command("check", "check:check", "prove that challenges are sound", simulating)
     sub.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="a challenge, or a directory of them")
     sub.add_argument("-m", dest="marker", help="only those of this suite, domain or adapter")

@@ -10,11 +10,13 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from ..schema.challenge import is_litter
 from ..schema.errors import BadInput, Fault
 from .cache import cached_tree, digest, repair
 
+T = TypeVar("T")
 Listing = Mapping[str, Path]
 """Files by their relative POSIX paths."""
 
@@ -41,7 +43,7 @@ def select(root: Path, include: Iterable[str], hide: Iterable[str] = ()) -> dict
     }
 
 
-def without(files: Listing, *entries: str) -> dict[str, Path]:
+def without(files: Mapping[str, T], *entries: str) -> dict[str, T]:
     """Leave out top-level files and directories."""
     return {name: path for name, path in files.items() if name.partition("/")[0] not in entries}
 

@@ -152,6 +152,8 @@ class Card(Strict):
     adapter: Marker
     suites: list[Marker] = []
     """Further pytest markers, such as `core`."""
+    instance_of: str | None = Field(None, min_length=1)
+    """The challenge of which this is an instance. Reports count the instances of one challenge as one."""
     deliverables: list[RelativePath] = Field(min_length=1, max_length=64)
     """The files that a submission takes from the workspace root."""
     never_run: list[RelativePath] = []

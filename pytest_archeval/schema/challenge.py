@@ -11,6 +11,10 @@ from .manifest import Manifest
 
 CARD = "challenge.yaml"
 MANIFEST = "adapter.yaml"
+GENERATOR = "generate.py"
+"""In a challenge: writes fresh instances of it. It is in no fingerprint, verifier or workspace."""
+GENERATION = "generation"
+"""In an adapter: what generators share, and the script that writes evidence. The same holds for it."""
 SHIPPED = "shipped"
 """In place of a path: the shipped suite."""
 

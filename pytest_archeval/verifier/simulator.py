@@ -17,7 +17,7 @@ from ..sandbox.environments import base_identity, base_tree, packages_name, pack
 from ..sandbox.runtime import runtime_tree
 from ..sandbox.system import SystemFiles, host_files, lies_in
 from ..sandbox.trees import Listing, cached_copy, list_files, tree_digest, without
-from ..schema.challenge import MANIFEST, SUITE, Adapter
+from ..schema.challenge import GENERATION, MANIFEST, SUITE, Adapter
 from ..schema.errors import Fault
 from ..schema.manifest import LOCK
 from .design import Invalid
@@ -40,7 +40,8 @@ class Simulator:
         self.adapter = adapter
         self._sandboxes, self._locations = sandboxes, locations
         self._files = {
-            member.name: without(list_files(member.directory), "template", LOCK) for member in adapter.family
+            member.name: without(list_files(member.directory), "template", GENERATION, LOCK)
+            for member in adapter.family
         }
         self._pins = {mount: PinnedPackages(adapter, named) for mount, named in named_packages(adapter).items()}
         self._user = find_user_files(adapter, sandboxes, locations)
@@ -122,6 +123,16 @@ class Simulator:
     def complete(self) -> Mounts:
         """Adds the adapter's workloads."""
         return {**self.evaluating, **self._code(), **self._prepared("workloads")}
+
+    @property
+    def generating(self) -> Mounts:
+        """Adds the code that writes instances and evidence."""
+        mounts = dict(self.complete)
+        for member in self.adapter.family:
+            if scripts := list_files(member.directory / GENERATION, f"{GENERATION}/"):
+                mount = f"/adapters/{member.name}"
+                mounts[mount] = python_tree("adapter", self._files[member.name] | scripts, mount)
+        return mounts
 
     def _packages(self, mount: str) -> Mounts:
         title = f"{'the tools of ' if mount == TOOLS else ''}{self.adapter.manifest.title}"

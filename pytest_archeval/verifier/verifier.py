@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from ..sandbox.cache import cache_root, digest, lock, locked_property, write_atomically
 from ..sandbox.runtime import runtime_files
 from ..sandbox.trees import cached_copy, list_files, tree_digest, without
-from ..schema.challenge import Challenge
+from ..schema.challenge import GENERATOR, Challenge
 from ..schema.errors import BadInput
 from ..schema.verdict import Evaluation, Outcome
 from . import fingerprint
@@ -41,7 +41,7 @@ class Verifier:
         }
         """Hidden designs, from poor to good, on which an agent's performance model is tried."""
         self._baselines: dict[Split, Evaluation] = {}
-        files = without(list_files(challenge.directory), "baseline", "reference")
+        files = without(list_files(challenge.directory), "baseline", "reference", GENERATOR)
         self.tree = cached_copy("challenge", without(files, "probes"))
         """The challenge as it was when it was fingerprinted."""
         self.evaluator = Evaluator(card, simulator, self.tree)
