@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 from ..schema.result import MAX_ATTAINMENT, Result, attainment
 from ..schema.verdict import Record
@@ -12,7 +13,14 @@ from .closure import is_graded
 CONFIDENCE = 0.95
 _ROUNDING = 1e-9
 
-Attainments = Mapping[str, Mapping[int, float]]
+
+class Played(NamedTuple):
+    challenge: str
+    family: str
+    """The challenge of which it is an instance, or else itself."""
+
+
+Attainments = Mapping[Played, Mapping[int, float]]
 """Of one agent in one setting: by challenge, and then by repeat."""
 
 
@@ -33,34 +41,34 @@ def lacks_reference(result: Result) -> bool:
 def attainments(results: Sequence[Result]) -> Attainments:
     """A trial that was not scored counts as 0, so that losing a hard challenge to an error never looks like a gain."""
     return {
-        challenge: {result.repeat: result.attainment or 0.0 for result in repeats}
-        for challenge, repeats in split(results, lambda result: result.challenge).items()
+        _played(repeats[0]): {result.repeat: result.attainment or 0.0 for result in repeats}
+        for repeats in split(results, lambda result: result.challenge).values()
         if not any(map(lacks_reference, repeats))
     }
 
 
 def mean_attainment(found: Attainments) -> float | None:
-    return round(fmean(_means(found)), 12) if found else None
+    return round(fmean(_family_means(found)), 12) if found else None
 
 
 def on_challenges(found: Attainments, challenges: Collection[str]) -> Attainments:
-    return {name: found[name] for name in sorted(challenges) if name in found}
+    return {played: found[played] for played in sorted(played for played in found if played.challenge in challenges)}
 
 
 def subset(found: Attainments, challenges: Collection[str]) -> Subset | None:
     part = on_challenges(found, challenges)
     value = mean_attainment(part)
-    return None if value is None else Subset(challenges=len(part), attainment=value)
+    return None if value is None else Subset(challenges=len({played.family for played in part}), attainment=value)
 
 
 def search_attainments(results: Sequence[Result]) -> Attainments:
     """What `search` attains on each challenge whose recorded baseline says so."""
     known = {
-        result.challenge: attainment(result.search_score, result.reference_holdout_score or result.reference_score)
+        _played(result): attainment(result.search_score, result.reference_holdout_score or result.reference_score)
         for result in results
         if result.search_score
     }
-    return {challenge: {1: value} for challenge, value in known.items() if value is not None}
+    return {played: {1: value} for played, value in known.items() if value is not None}
 
 
 def interval(found: Attainments) -> tuple[float, float] | None:
@@ -72,11 +80,11 @@ def interval(found: Attainments) -> tuple[float, float] | None:
 def is_ahead(one: Attainments, other: Attainments) -> bool:
     """Whether a paired t-test shows that the first attains more. Both must hold the same challenges."""
     if len(one) == 1:
-        (mine,), (theirs,) = one.values(), other.values()
-        differences = [mine[repeat] - theirs[repeat] for repeat in mine if repeat in theirs]
+        ((played, mine),), (theirs,) = one.items(), other.values()
+        differences = {played: {repeat: mine[repeat] - theirs[repeat] for repeat in mine if repeat in theirs}}
     else:
-        differences = [fmean(one[name].values()) - fmean(other[name].values()) for name in one]
-    bounds = _student_interval(differences)
+        differences = {played: {1: fmean(one[played].values()) - fmean(other[played].values())} for played in one}
+    bounds = _student_interval(_samples(differences))
     return bounds is not None and bounds[0] > _ROUNDING
 
 
@@ -92,13 +100,22 @@ def ranks(agents: Mapping[str, Attainments]) -> dict[str, int]:
     return found
 
 
-def _means(found: Attainments) -> list[float]:
-    return [fmean(repeats.values()) for repeats in found.values()]
+def _played(result: Result) -> Played:
+    return Played(result.challenge, result.family)
+
+
+def _family_means(found: Attainments) -> list[float]:
+    families = split(found, lambda played: played.family).values()
+    return [fmean(fmean(found[played].values()) for played in instances) for instances in families]
 
 
 def _samples(found: Attainments) -> list[float]:
-    """The repeats of a challenge resemble each other, so they count as one sample unless there is no other."""
-    return _means(found) if len(found) > 1 else [value for repeats in found.values() for value in repeats.values()]
+    """The instances and repeats of a challenge resemble each other, so they count as one unless there is no other."""
+    if len({played.family for played in found}) > 1:
+        return _family_means(found)
+    if len(found) > 1:
+        return [fmean(repeats.values()) for repeats in found.values()]
+    return [value for repeats in found.values() for value in repeats.values()]
 
 
 def _student_interval(samples: Sequence[float]) -> tuple[float, float] | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..schema.result import LIMIT_ENDINGS, Result
 from ..schema.verdict import Outcome, Record
-from .aggregates import geomean, median, present, share, split, total_usage
+from .aggregates import geomean, mean, median, present, share, split, total_usage
 from .attainment import Attainments, interval, mean_attainment, on_challenges, search_attainments
 from .closure import is_graded
 from .runs import AssessedTrial
@@ -108,7 +108,7 @@ def outcomes(trials: Sequence[AssessedTrial], attained: Attainments) -> Outcomes
     failures = {outcome: count for outcome, count in sorted(counts.items()) if outcome.hard_failure}
     scored = counts[Outcome.SIM_OK] + sum(failures.values())
     limits = Counter(present(map(limit_reached, results)))
-    scores, wins = [result.score for result in results], present(map(won, results))
+    scores, wins = _pooled(results)
     spent = total_usage(usage for trial in trials for usage in trial.usages)
     return Outcomes(
         attainment=mean_attainment(on_challenges(attained, {result.challenge for result in results}))
@@ -117,7 +117,7 @@ def outcomes(trials: Sequence[AssessedTrial], attained: Attainments) -> Outcomes
         search_attainment=mean_attainment(search_attainments(results)),
         trials=len(results),
         valid=counts[Outcome.SIM_OK],
-        wins=sum(wins),
+        wins=sum(present(map(won, results))),
         hard_failures=sum(failures.values()),
         failures_by_outcome=failures,
         invalid_on_holdout=sum(map(fails_holdout, results)),
@@ -130,7 +130,7 @@ def outcomes(trials: Sequence[AssessedTrial], attained: Attainments) -> Outcomes
         cut_short_by_limit=dict(sorted(limits.items())),
         geomean=geomean(scores),
         median=median(scores),
-        win_rate=share(wins),
+        win_rate=mean(wins),
         suspicious=sum(map(suspicious, results)),
         tokens=spent.tokens if spent else None,
         cost=spent.cost if spent else None,
@@ -161,17 +161,27 @@ def holdout(results: Sequence[Result]) -> Holdout | None:
     )
 
 
+def _pooled(results: Sequence[Result]) -> tuple[list[float], list[float]]:
+    """The scores and the wins, with those of a challenge's instances joined into one for each repeat."""
+    public = [result for result in results if not result.instance_of]
+    instances = (result for result in results if result.instance_of)
+    pools = split(instances, lambda result: (result.instance_of, result.repeat)).values()
+    scores = [*(result.score for result in public), *(geomean(result.score for result in pool) for pool in pools)]
+    wins = [*map(won, public), *(share(map(won, pool)) for pool in pools)]
+    return present(scores), present(wins)
+
+
 def _bootstrap(results: Sequence[Result]) -> dict[str, float]:
     """Resamples challenges, each with all of its repeats. Empty without repeats, or with only one challenge."""
-    clusters = split((result for result in results if won(result) is not None), lambda result: result.challenge)
+    clusters = split((result for result in results if won(result) is not None), lambda result: result.family)
     if len(clusters) < 2 or all(len(cluster) == 1 for cluster in clusters.values()):
         return {}
     import numpy as np
 
     totals = []
     for _, cluster in sorted(clusters.items()):
-        scores = present(result.score for result in cluster)
-        totals.append([np.log(scores).sum(), len(scores), sum(score > 1 for score in scores), len(cluster)])
+        scores, victories = _pooled(cluster)
+        totals.append([np.log(scores).sum(), len(scores), sum(victories), len(victories)])
     table, generator = np.array(totals), np.random.default_rng(0)
     batches = (generator.integers(len(table), size=(_BATCH, len(table))) for _ in range(RESAMPLES // _BATCH))
     logs, valid, wins, scored = np.concatenate([table[drawn].sum(axis=1) for drawn in batches]).T

@@ -139,7 +139,7 @@ def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Cu
         setting=first.setting,
         contestant=first.contestant,
         **dict(outcomes(trials, attained)),
-        beside_search=subset(attained, search_attainments(results)),
+        beside_search=subset(attained, {played.challenge for played in search_attainments(results)}),
         intervals=intervals(results, attained),
         holdout=holdout(results),
         anytime=anytime_figures(_curves(trials), {} if first.agent == YARDSTICK else yardstick),

@@ -85,7 +85,7 @@ class Engine:
         Fault is raised for what is not the agent's doing, and the trial is then stored as an error.
         """
         loaded, (chosen,) = self._one(challenge), _settings(setting)
-        key = self._plan_next(loaded.name, agent, chosen)
+        key = self._plan_next(loaded, agent, chosen)
         runner, raised = self._runner, None
         with self._run.running(), ExitStack() as opened:
             runner.begin(key)
@@ -122,7 +122,7 @@ class Engine:
         name, info, make_agent = self._resolve(agent, name)
         wanted, repeats = _settings(settings) or self._options.setting, repeats or self._options.repeats
         found = self._find([challenges] if isinstance(challenges, str | Path) else challenges)
-        trials = [(key, each) for each in found for key in trial_keys(each.name, name, info, wanted, repeats)]
+        trials = [(key, each) for each in found for key in trial_keys(each, name, info, wanted, repeats)]
         keys = [key for key, _ in trials]
         with self._lock:
             self._require_open()
@@ -177,13 +177,19 @@ class Engine:
             raise BadInput(f"{name} stands for several challenges: name one")
         return challenge
 
-    def _plan_next(self, challenge: str, agent: str, setting: Setting) -> TrialKey:
+    def _plan_next(self, challenge: Challenge, agent: str, setting: Setting) -> TrialKey:
         with self._lock:
             self._require_open()
             if not self._planner.begun:
                 self._planner.add([])
-            repeat = self._repeats[challenge, agent, setting] + 1
-            key = TrialKey(challenge=challenge, agent=agent, setting=setting, repeat=repeat)
+            repeat = self._repeats[challenge.name, agent, setting] + 1
+            key = TrialKey(
+                challenge=challenge.name,
+                instance_of=challenge.card.instance_of,
+                agent=agent,
+                setting=setting,
+                repeat=repeat,
+            )
             self._run.add_to_plan(key)
             self._note_planned([key])
             self._unreported = True

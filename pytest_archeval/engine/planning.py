@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from ..agents.builtin import BUILT_IN, AgentRequest
 from ..agents.info import AgentInfo
 from ..analysis.runs import missing_shards
+from ..schema.challenge import Challenge
 from ..schema.errors import BadInput
 from ..schema.result import Plan, Result, Shard, TrialKey
 from ..schema.setting import Setting
@@ -40,9 +41,19 @@ def agent_settings(agent: str, info: AgentInfo, wanted: Sequence[Setting]) -> li
     return settings
 
 
-def trial_keys(challenge: str, agent: str, info: AgentInfo, wanted: Sequence[Setting], repeats: int) -> list[TrialKey]:
+def trial_keys(
+    challenge: Challenge, agent: str, info: AgentInfo, wanted: Sequence[Setting], repeats: int
+) -> list[TrialKey]:
+    name, original = challenge.name, challenge.card.instance_of
     return [
-        TrialKey(challenge=challenge, agent=agent, setting=setting, repeat=repeat, contestant=info.contestant)
+        TrialKey(
+            challenge=name,
+            instance_of=original,
+            agent=agent,
+            setting=setting,
+            repeat=repeat,
+            contestant=info.contestant,
+        )
         for setting in agent_settings(agent, info, wanted)
         for repeat in range(1, repeats + 1)
     ]

@@ -62,7 +62,7 @@ class ChallengeFile(pytest.Module):
             declare_marker(self.config, marker)
             self.add_marker(marker)
         settings, repeats = context.options.setting, context.options.repeats
-        keys = [key for agent, info in context.agents for key in trial_keys(name, agent, info, settings, repeats)]
+        keys = [key for agent, info in context.agents for key in trial_keys(challenge, agent, info, settings, repeats)]
         self.obj = ModuleType("challenge")
         setattr(self.obj, name, function := _test_function(keys))
         for item in self.ihook.pytest_pycollect_makeitem(collector=self, name=name, obj=function):

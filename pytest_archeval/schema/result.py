@@ -58,6 +58,12 @@ class TrialKey(Record):
     repeat: int = 1
     contestant: bool = True
     """False for an agent that is handed the answer."""
+    instance_of: str | None = None
+
+    @property
+    def family(self) -> str:
+        """The challenge that the trial counts for: the instances of one challenge count as one."""
+        return self.instance_of or self.challenge
 
     @property
     def id(self) -> str:
