@@ -35,6 +35,8 @@ source:
     `examples/run_scripts` shows its options, `examples/workload/microbenchmarks/generator_scripts` writes workloads,
     and `Sys::initialize_sys` reads the system file, in which the verifier sets `collective-optimization` to
     `baseline`. `directions` is the option `--num-queues-per-dim`, and `active-chunks-per-dimension` counts both.
+    ASTRA-sim takes too little time for the reductions of `halvingDoubling`. So the verifier runs each collective by
+    itself, and for that algorithm multiplies `local-mem-bw` by (N/2 - 1) / (N - 1).
     The host's compilers are in `/usr`.
   example: |
     cd simulator

@@ -1,6 +1,4 @@
-"""Writes a sequence of collectives as a Chakra execution trace: protobuf messages, each after its length."""
-
-from collections.abc import Sequence
+"""Writes a collective as a Chakra execution trace: protobuf messages, each after its length."""
 
 COLLECTIVE_NODE = 7
 COLLECTIVES = {"all_reduce": 0, "all_gather": 2, "all_to_all": 6, "reduce_scatter": 7}
@@ -23,10 +21,8 @@ def attribute(name: str, value: int) -> bytes:
     return field(10, field(1, name.encode()) + field(9, value))
 
 
-def trace(operations: Sequence[tuple[str, int]]) -> bytes:
-    """Each operation is a collective and its size in bytes, and starts when the one before it ends."""
-    messages = [field(1, b"0.0.4")]
-    for index, (collective, size) in enumerate(operations):
-        node = field(1, index) + field(3, COLLECTIVE_NODE) + (field(5, index - 1) if index else b"")
-        messages.append(node + attribute("comm_type", COLLECTIVES[collective]) + attribute("comm_size", size))
-    return b"".join(map(sized, messages))
+def trace(collective: str, size: int) -> bytes:
+    """`size` is in bytes."""
+    version = field(1, b"0.0.4")
+    attributes = attribute("comm_type", COLLECTIVES[collective]) + attribute("comm_size", size)
+    return sized(version) + sized(field(1, 0) + field(3, COLLECTIVE_NODE) + attributes)

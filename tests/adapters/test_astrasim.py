@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,6 +96,20 @@ def test_only_with_congestion_does_a_ring_respect_its_links_bandwidth(measure, t
     assert (measured.metrics["cycles"] >= least_ns) == congestion
 
 
+@pytest.mark.parametrize("npus", [2, 8, 16])
+@pytest.mark.parametrize("collective", ["all_reduce", "reduce_scatter"])
+@pytest.mark.parametrize("algorithm", ["ring", "halvingDoubling"])
+def test_reductions_take_the_time_that_the_prompts_state(measure, tmp_path, algorithm, collective, npus):
+    size, taken = 1 << 20, {}
+    knobs = {f"algorithm.{collective}": algorithm, "topology": "Switch"}
+    for memory in (100, 400):
+        parameters = load("collective_mix").card.parameters | {"npus": npus, "memory_gb_per_s": memory}
+        challenge = variant(tmp_path / str(memory), "collective_mix", [[collective, size]], parameters=parameters)
+        taken[memory] = measure(challenge, files("collective_mix", "starter", knobs)).metrics["cycles"]
+    received = size * (npus - 1) / npus
+    assert taken[100] - taken[400] == pytest.approx(3 * received * (1 / 100 - 1 / 400), rel=0.002)
+
+
 def test_an_exit_status_of_zero_without_results_gives_no_score(measure, tmp_path):
     measured = measure(papers_case(tmp_path), all_reduce("ring", 1, 0))
     assert (measured.outcome, measured.score) == ("SIM_CRASH", None)
@@ -110,21 +122,10 @@ def test_too_many_outstanding_messages_are_rejected(measure):
     assert "outstanding_messages" in measured.detail
 
 
-def test_at_l2_the_simulator_runs_on_a_generated_workload_and_its_tuned_systems_are_hidden(workspace_of):
-    system = {
-        f"{name}-implementation": ["ring"] for name in ("all-reduce", "all-gather", "all-to-all", "reduce-scatter")
-    }
-    system |= {"preferred-dataset-splits": 1, "local-mem-bw": 50, "scheduling-policy": "LIFO"}
-    system |= {"collective-optimization": "baseline"}
+def test_at_l2_the_example_simulates_a_collective_and_the_tuned_systems_are_hidden(workspace_of):
+    example = load("allreduce_ring").adapter.manifest.source.example
     done = workspace_of("allreduce_ring", Setting.L2).run(
-        f"""set -e; cd simulator; test ! -e examples/system; echo '{json.dumps(system)}' > system.json
-        python3 -c 'from examples.workload.microbenchmarks.generator_scripts.all_reduce import *
-generate_all_reduce(8, 2)'
-        build/astra_analytical/build/bin/AstraSim_Analytical_Congestion_Aware --system-configuration=system.json \
-          --workload-configuration=all_reduce/8npus_2MB/all_reduce \
-          --network-configuration=examples/network/analytical/Ring_8npus.yml \
-          --remote-memory-configuration=examples/remote_memory/analytical/no_memory_expansion.json""",
-        120,
+        f"set -e; test ! -e simulator/examples/system\n{example}", 120
     )
     assert done.exit_code == 0, done.output
     assert cycles(str(done.output), 8) > 0
