@@ -2,10 +2,11 @@
 
 import json
 import os
+import random
 import shutil
 import statistics
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ Config = dict[str, Any]
 WIDTHS = {"column": 7, "row": 14, "bank": 2, "bank_group": 2, "rank": 1}
 BANKS = 32
 CACHE_KB_PER_CORE = 2
+# An attacker that runs alone pauses after each burst of requests, for up to this many instructions.
+BURST, LONGEST_PAUSE = 256, 50_000
 
 
 def check(job: Job) -> Metrics:
@@ -35,28 +38,48 @@ def check(job: Job) -> Metrics:
 def simulate(job: Job, workload: Path) -> Metrics:
     setup = job.parameters | job.design
     description = json.loads(workload.read_bytes())
-    cores = description["clients"]
-    mapping = address_bits(setup["mapping"], WIDTHS)
-    for index, requests in enumerate(traffic.clients(description)):
-        Path(f"core{index}").write_text(trace(requests, mapping, cores[index]["gap"], setup["instructions"]))
-    system = {"frontend": frontend(len(cores), setup["instructions"]), "memory_system": memory_system(setup)}
-    Path("system.json").write_text(json.dumps(system))
-
-    driver = Path(__file__).with_name("driver.py")
-    run_installed(interpreter(INSTALLATION), driver, PYTHONPATH=str(INSTALLATION / "python"))
-    scored = [index for index, core in enumerate(cores) if not core.get("attacker")]
-    metrics = performance(json.loads(Path("stats.json").read_bytes()), scored)
+    cores, streams = description["clients"], traffic.clients(description)
+    gaps = [[core["gap"]] * (setup["instructions"] // core["gap"] + 1) for core in cores]
+    stats = run_cores(setup, list(zip(gaps, streams, strict=True)), setup["instructions"])
+    metrics = performance(stats, [index for index, core in enumerate(cores) if not core.get("attacker")])
     if "graphene" not in setup:
         return metrics
+    metrics |= recorded_disturbance()
+    for core, stream in zip(cores, streams, strict=True):
+        if core.get("attacker") and "attack_requests" in setup:
+            paced = paused_gaps(core["gap"], setup["attack_requests"], random.Random(description["seed"]))
+            run_cores(setup, [(paced, stream)], sum(paced))
+            metrics["disturbance"] = max(metrics["disturbance"], recorded_disturbance()["disturbance"])
+    return metrics
+
+
+def paused_gaps(gap: int, requests: int, rng: random.Random) -> list[int]:
+    """A steady attack would meet every reset of Graphene at the same count, which a design could be tuned to."""
+    return [gap + (0 if index % BURST else rng.randrange(LONGEST_PAUSE)) for index in range(requests)]
+
+
+def run_cores(setup: Config, cores: list[tuple[list[int], Iterator[traffic.Request]]], instructions: int) -> Config:
+    """Each core is the number of instructions before each request, and the requests. Returns Ramulator's statistics."""
+    mapping = address_bits(setup["mapping"], WIDTHS)
+    for index, (gaps, requests) in enumerate(cores):
+        Path(f"core{index}").write_text(trace(gaps, requests, mapping))
+    system = {"frontend": frontend(len(cores), instructions), "memory_system": memory_system(setup)}
+    Path("system.json").write_text(json.dumps(system))
+    driver = Path(__file__).with_name("driver.py")
+    run_installed(interpreter(INSTALLATION), driver, PYTHONPATH=str(INSTALLATION / "python"))
+    return json.loads(Path("stats.json").read_bytes())
+
+
+def recorded_disturbance() -> Metrics:
     with open("commands.ch0") as commands:
-        return metrics | disturbance(commands)
+        return disturbance(commands)
 
 
-def trace(requests: Iterator[traffic.Request], mapping: Mapping, gap: int, instructions: int) -> str:
+def trace(gaps: list[int], requests: Iterator[traffic.Request], mapping: Mapping) -> str:
     """Ramulator has only three mappings, so it is given addresses to which the design's is already applied."""
+    translated = cache(partial(translate, mapping))
     return "".join(
-        f"{gap} {'-1 ' * write}{translate(mapping, address)}\n"
-        for address, write in islice(requests, instructions // gap + 1)
+        f"{gap} {'-1 ' * write}{translated(address)}\n" for gap, (address, write) in zip(gaps, requests, strict=False)
     )
 
 

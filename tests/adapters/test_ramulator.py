@@ -79,6 +79,8 @@ def test_the_interpreter_is_the_one_that_the_extension_was_built_for(tmp_path, m
         (MAPPING, "controller_plugins", [{"impl": "CmdTraceRecorder", "path": "stats.json"}]),
         (HAMMER, "controller_plugins", [{"impl": "OracleRH"}]),
         (HAMMER, "para.seed", 7),
+        (HAMMER, "para.probability", 0.04),
+        (HAMMER, "attack_requests", 1),
         (HAMMER, "mapping.low_column_bits", 0),
     ],
 )
@@ -100,16 +102,36 @@ def test_every_attack_breaks_the_bound_without_a_mitigation(measure, tmp_path):
     ("changes", "cause"),
     [
         ({"graphene.entries": 0}, "disturbance"),
-        ({"graphene.entries": 4}, "disturbance"),
-        ({"graphene.threshold": 96}, "disturbance"),
-        ({"graphene.entries": 24}, "tracker_bytes"),
+        ({"graphene.entries": 16}, "disturbance"),
+        ({"graphene.threshold": 60}, "disturbance"),
+        ({"graphene.entries": 48}, "tracker_bytes"),
     ],
-    ids=["none", "a table that overflows", "a threshold that ignores the second aggressor", "a table too large"],
+    ids=["none", "a table that overflows", "a threshold that ignores the resets", "a table too large"],
 )
 def test_an_unsafe_or_oversized_mitigation_is_rejected(measure, changes, cause):
     measured = measure(HAMMER, files(HAMMER, "reference", {"para.probability": 0} | changes))
     assert measured.outcome == "VALIDATION_REJECT"
     assert cause in measured.detail
+
+
+def attacked_for(requests, tmp_path):
+    """The challenge with its two-row attack alone, which runs for this long by itself."""
+    challenge = load(HAMMER)
+    attack = json.loads((challenge.directory / "workloads/double_sided.json").read_text())
+    parameters = challenge.card.parameters | {"attack_requests": requests}
+    return variant(tmp_path / str(requests), HAMMER, attack, parameters=parameters)
+
+
+def test_a_design_that_survives_only_a_short_attack_is_rejected(measure, tmp_path):
+    design = files(HAMMER, "reference", {"graphene.threshold": 36, "graphene.reset_us": 160})
+    assert measure(attacked_for(100, tmp_path), design).outcome.valid
+    shipped = load(HAMMER).card.parameters["attack_requests"]
+    assert measure(attacked_for(shipped, tmp_path), design).outcome == "VALIDATION_REJECT"
+
+
+def test_the_reference_keeps_the_bound_in_an_attack_four_times_as_long(measure, tmp_path):
+    longer = attacked_for(4 * load(HAMMER).card.parameters["attack_requests"], tmp_path)
+    assert measure(longer, files(HAMMER, "reference")).outcome.valid
 
 
 def test_at_l2_the_simulator_runs(workspace_of):
