@@ -29,16 +29,19 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Tests get a cache with the user's installed packages, but with none of the verdicts of an earlier run."""
-    if hasattr(config, "workerinput"):
-        return
+    if not hasattr(config, "workerinput"):
+        os.environ["ARCHEVAL_CACHE"] = str(cache_without_measurements(config))
+
+
+def cache_without_measurements(config):
+    """It has the user's installed packages, but none of the verdicts of an earlier run."""
     lasting, own = cache_root(), Path(tempfile.mkdtemp(prefix="archeval-tests-"))
     own.chmod(0o755)
     for name in ("trees", "locks", "conda", "uv", "npm"):
         (lasting / name).mkdir(parents=True, exist_ok=True)
-        (own / name).symlink_to(lasting / name)
-    os.environ["ARCHEVAL_CACHE"] = str(own)
+        (own / name).symlink_to((lasting / name).resolve())
     config.add_cleanup(lambda: shutil.rmtree(own))
+    return own
 
 
 @pytest.fixture

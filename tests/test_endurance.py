@@ -6,21 +6,25 @@ ENDURANCE_TRIALS=2000 makes this the long run. The blows are seeded, though not 
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from pytest_archeval.sandbox.cache import cache_root
+from tests.fixtures import cache_without_measurements
 from tests.model_server import Fail
 
 pytest_plugins = ["tests.engine"]
 TRIALS = int(os.environ.get("ENDURANCE_TRIALS", "42"))
-WORKERS = "-n8" if TRIALS > 100 else "-n3"
+AT_ONCE = 8 if TRIALS > 100 else 3
 MORE_FILES = {"bwrap": 24, "docker": 72}
-"""What a worker may open after its first trial. With Docker that is up to four spare containers, of six files each,
+"""What a trial's process may open after its first trial. With Docker that is up to four spare containers, of six files each,
 and connections to the engine. When they appear depends on the order of the trials."""
 UNRULY = r"""
     import random
@@ -47,6 +51,17 @@ UNRULY = r"""
         case "ask":
             Program("python3 ask.py", model="openai/gpt-5-mini")(trial)
     trial.submit_and_wait()
+"""
+LIBRARY = """
+import json, os, sys
+from pytest_archeval import *
+
+def mine(trial):
+{body}
+
+directory, sandbox, repeats, concurrency, resume = sys.argv[1:]
+with Engine(directory, sandbox=sandbox, resume=resume == "True") as engine:
+    engine.evaluate(mine, repeats=int(repeats), concurrency=int(concurrency))
 """
 ASK = """
 import os, urllib.request
@@ -89,22 +104,44 @@ def disk(project):
         subprocess.run(["umount", "--lazy", path], check=True)
 
 
-@pytest.mark.parametrize("sandbox", ["bwrap", pytest.param("docker", marks=pytest.mark.xdist_group("docker"))])
+def write_toy(project):
+    """Returns a file that only this version has, so that nothing else shares its copies and measurements."""
+    salt = uuid.uuid4().hex
+    files = {"starter/ask.py": ASK, f"{salt}.txt": ""}
+    shutil.rmtree(project.path / "challenges", ignore_errors=True)
+    project.challenge(files=files, limits={"submissions": 3, "attempts": 2, "disk_mb": 4})
+    return f"{salt}.txt"
+
+
+@pytest.mark.parametrize(
+    ("front_end", "sandbox"),
+    [
+        ("pytest", "bwrap"),
+        ("library", "bwrap"),
+        pytest.param("pytest", "docker", marks=pytest.mark.xdist_group("docker")),
+    ],
+)
 def test_a_run_that_is_struck_again_and_again_resumes_to_the_scores_of_a_calm_one(
-    project, disk, models, monkeypatch, request, sandbox
+    project, disk, models, monkeypatch, request, front_end, sandbox
 ):
     engine = request.getfixturevalue("engine") if sandbox == "docker" else None
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
-    project.challenge(files={"starter/ask.py": ASK}, limits={"submissions": 3, "attempts": 2, "disk_mb": 4})
+    monkeypatch.setenv("ARCHEVAL_CACHE", str(cache_without_measurements(request.config)))
+    salt = write_toy(project)
     project.agent(UNRULY)
+    (project.path / "evaluate.py").write_text(LIBRARY.format(body=UNRULY))
     monkeypatch.setenv("TMPDIR", str(project.pytester.mkdir("temporary")))
-    arguments = ["--agent=mine", f"--archeval-repeats={TRIALS // 3}", WORKERS, "-p", "no:cacheprovider"]
-    command, run, dice = (
-        [sys.executable, "-m", "pytest", *arguments, f"--archeval-sandbox={sandbox}"],
-        disk / "run",
-        random.Random(1),
-    )
-    started = set()
+    arguments = ["--agent=mine", f"--archeval-repeats={TRIALS // 3}", f"-n{AT_ONCE}", "-p", "no:cacheprovider"]
+    run, dice = disk / "run", random.Random(1)
+    started, damaged = set(), []
+
+    def start(resume):
+        if front_end == "library":
+            command = ["evaluate.py", run, sandbox, TRIALS // 3, AT_ONCE, resume]
+        else:
+            options = [f"--archeval-sandbox={sandbox}", f"--archeval-dir={run}", *["--archeval-resume"] * resume]
+            command = ["-m", "pytest", *arguments, *options]
+        return subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
 
     def outage(controller):
         models.script = [Fail(503)]
@@ -122,7 +159,18 @@ def test_a_run_that_is_struck_again_and_again_resumes_to_the_scores_of_a_calm_on
             time.sleep(0.5)
             (disk / "filler").unlink()
 
+    def damaged_cache(controller):
+        """The measurements too, so that they have to be made again from the damaged files."""
+        marks = list(cache_root().glob(f"trees/challenge-*/{salt}"))
+        for path in (mark.parent / name for mark in marks for name in ("simulate.py", "workloads/a.json")):
+            with suppress(FileNotFoundError):
+                os.truncate(path, 10)
+                damaged.append(path)
+        for path in cache_root().glob("measurements/*/*.json"):
+            os.truncate(path, 10)
+
     def killed_worker(controller):
+        """The library has no workers, so it loses a sandbox."""
         for worker in dice.sample(workers := children(controller.pid), min(1, len(workers))):
             os.kill(worker, 9)
 
@@ -132,17 +180,19 @@ def test_a_run_that_is_struck_again_and_again_resumes_to_the_scores_of_a_calm_on
             time.sleep(TRIALS / 2000)
         started.update(descendants(controller.pid))
 
-    for resume in ([], ["--archeval-resume"]):
-        controller = subprocess.Popen([*command, f"--archeval-dir={run}", *resume], stdout=subprocess.DEVNULL)
-        for blow in dice.sample([outage, full_disk, killed_worker, stopped_engine], 4):
+    for resume in (False, True):
+        controller = start(resume)
+        for blow in dice.sample([outage, full_disk, killed_worker, stopped_engine, damaged_cache], 5):
             await_progress(controller, TRIALS // 20)
             blow(controller)
         await_progress(controller, 1)
         controller.kill()
         controller.wait()
-    subprocess.run([*command, f"--archeval-dir={run}", "--archeval-resume"], stdout=subprocess.DEVNULL)
+    start(resume=True).wait()
+    write_toy(project)
     calm = project.run(*arguments, subprocess=True)
 
+    assert damaged
     assert len(scores(run)) == TRIALS // 3 * 3
     assert scores(run) == scores(calm.path)
     assert {outcome for outcome, _ in scores(run).values()} == {"SIM_OK", "VALIDATION_REJECT"}
