@@ -1,15 +1,21 @@
 """Shards, merges, damaged files, and what the terminal shows of a run."""
 
 import csv
+import io
 import json
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pytest_archeval import Usage
+from pytest_archeval.analysis.runs import AssessedRun, AssessedTrial
 from pytest_archeval.engine.loading import load_run, merge
+from pytest_archeval.reporters import spreadsheet
+from pytest_archeval.reporters.tables import Report
 from pytest_archeval.schema.errors import BadInput
-from pytest_archeval.schema.result import AgentIdentity, Budget
+from pytest_archeval.schema.result import AgentIdentity, Budget, Plan
 from pytest_archeval.store.directories import RunDirectory
 from tests.project import Run
 from tests.stored import made_up, modeling, result, store
@@ -127,6 +133,15 @@ def test_trials_csv_has_a_row_for_each_trial_and_no_formula(archeval, tmp_path):
     assert (second["agent"], second["detail"]) == ("'@me", """'=HYPERLINK("x", =1)""")
 
 
+@given(st.text("=+-@\uff1d;,\"' \t\r\n1", max_size=12), st.sampled_from(",;\t"))
+def test_no_text_begins_a_formula_in_trials_csv_whichever_separator_a_spreadsheet_assumes(text, separator):
+    trial = AssessedTrial.of(result("a", "ERROR", agent=text, detail=text), None)
+    written = spreadsheet.render(Report(AssessedRun([trial], Plan()), None))
+    rows = list(csv.reader(io.StringIO(written, newline=""), delimiter=separator))
+    assert len(rows) == 2
+    assert [cell for cell in rows[1] if cell.lstrip().startswith(tuple("=+-@\uff1d"))] == []
+
+
 def test_a_run_without_its_plan_fails_a_gate(archeval, tmp_path):
     (store(tmp_path, [result("a", 2.0)]) / "run.json").unlink()
     status, output = archeval("report", tmp_path, "--gate=coverage==1")
@@ -239,6 +254,9 @@ def test_show_prints_a_trial_with_its_commands_diffs_and_verdicts(project, arche
     status, output = archeval("show", run.path, "L1")
     for text in ("SIM_OK, score 2.000", "| $ seq 3000", '| -{"width": 64}', "verdict 1: VALIDATION_REJECT", "\\x1b[2J"):
         assert text in output
+    assert "Submission 2 (final): SIM_OK, score 2.000: width 64 → 8" in output
+    assert '|   "width": 8' in output.partition("Final design: design.json")[2].partition("Submission")[0]
+    assert ["b.json", "1,600", "800", "2.000"] in map(str.split, output.splitlines())
     assert (status, "\x1b" in output, "| 1500\n" in output) == (0, False, False)
     assert "| 1500\n" in archeval("show", run.path / "trials/toy-mine-L1-r1", "--full")[1]
     assert archeval("show", run.path) == (2, "archeval: name one of these trials: toy-mine-L1-r1, toy-mine-L3-r1\n")

@@ -63,6 +63,11 @@ class AssessedTrial:
     def usages(self) -> list[Usage]:
         return present([self.result.usage, self.superseded])
 
+    @property
+    def spent(self) -> Usage | None:
+        """By all attempts at this trial."""
+        return total_usage(self.usages) if self.superseded else self.result.usage
+
     def label(self, name: str) -> Label | None:
         return self.judgement.labels.get(name) if self.judgement else None
 

@@ -127,6 +127,19 @@ def from_setting_to_setting(groups: Sequence[Group]) -> dict[str, dict[Setting, 
     return found
 
 
+def against_cost(groups: Sequence[Group]) -> list[tuple[Group, float, float]]:
+    """Each group that has a cost, with its cost a trial and its attainment on what all of those groups share."""
+    paying = [group for group in groups if group.cost and group.coverage]
+    shared = sorted(_shared_challenges(paying))
+    points = []
+    for group in paying:
+        parts = [part for name in shared if (part := group.by_challenge[name]).attainment is not None]
+        cost = mean((part.cost or 0) / part.trials for part in parts)
+        if cost:
+            points.append((group, cost, mean(part.attainment for part in parts) or 0))
+    return points
+
+
 def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Curves) -> Group:
     results = [trial.result for trial in trials]
     first, rules = results[0], results[0].setting.rules

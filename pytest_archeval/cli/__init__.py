@@ -127,10 +127,17 @@ def _parser() -> argparse.ArgumentParser:
         "--gate", "--archeval-gate", action="append", metavar="EXPR", help="thresholds that decide the exit status"
     )
     sub.add_argument("--against", "--archeval-against", type=Path, metavar="RUN", help="fail on a regression")
+    sub.add_argument(
+        "--details", action="append", default=[], metavar="TRIAL", help="a part of the ids that the page shows in full"
+    )
 
     sub = command("compare", "reports:compare", "fail if a run is a regression against an earlier one", comparing)
     sub.add_argument("earlier", type=Path, metavar="EARLIER_RUN")
     sub.add_argument("run", type=Path, metavar="RUN")
+
+    sub = command("history", "reports:history", "show each agent's figures over runs, as a table and a page", comparing)
+    sub.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="oldest first")
+    sub.add_argument("-o", "--out", type=Path, default=Path("history"), metavar="DIR", help="default: history/")
 
     sub = command("show", "reports:show", "print one trial, with its commands, diffs and verdicts")
     sub.add_argument("path", type=Path, metavar="DIR", help="a trial's directory, or a run")

@@ -2,20 +2,22 @@
 
 import gc
 import sys
-import textwrap
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..analysis.releases import releases
 from ..engine.ending import Ending, store_merged
-from ..engine.loading import load_run, load_trial, merge
+from ..engine.loading import load_named, load_run, load_trial, merge
 from ..engine.options import Options
+from ..reporters import releases as release_reports
 from ..reporters import terminal
+from ..reporters.details import Details
 from ..reporters.publish import publish
 from ..reporters.tables import Report
-from ..reporters.text import clip, one_line
-from ..reporters.timeline import facts, timeline
+from ..reporters.text import MAX_MESSAGE, one_line
+from ..reporters.timeline import timeline
 from ..schema.documents import abridge
 from ..schema.errors import BadInput
 from ..store.directories import RunDirectory, StillRunning, TrialDirectory
@@ -40,11 +42,14 @@ def report(arguments: Namespace) -> int:
     options = _options(gate=arguments.gate, against=arguments.against, accept_change=arguments.accept_change)
     ending = Ending(options)
     run = merge(arguments.runs, options.accept_change)
+    for part in arguments.details:
+        if not any(part in trial.result.id for trial in run.trials):
+            raise BadInput(f"--details: no trial's id contains `{part}`")
     if arguments.out:
         run = store_merged(run, arguments.runs, arguments.out)
     own = arguments.runs[0] if len(arguments.runs) == 1 else None
     made = ending.report(run)
-    _conclude(made, arguments.out or own)
+    _conclude(made, arguments.out or own, arguments.details)
     return 1 if made.decision and not made.decision.passed else 0
 
 
@@ -54,6 +59,19 @@ def compare(arguments: Namespace) -> int:
     assert decision
     print(terminal.gate(decision))
     return 0 if decision.passed else 1
+
+
+@_uncollected()
+def history(arguments: Namespace) -> int:
+    RunDirectory(arguments.out).require_unused("choose another directory for --out")
+    found = releases(load_named(arguments.runs), _options(accept_change=arguments.accept_change).accept_change)
+    table = release_reports.table(found)
+    print(terminal.table(table) if table else "No agent played the same challenge in all of its runs.", end="\n\n")
+    for warning in found.warnings:
+        print(f"warning: {one_line(warning, MAX_MESSAGE)}", end="\n\n")
+    release_reports.publish(found, arguments.out)
+    print(f"the page is {arguments.out / 'index.html'}")
+    return 0
 
 
 def regrade(arguments: Namespace) -> int:
@@ -88,17 +106,11 @@ def show(arguments: Namespace) -> int:
     directory = _find_trial(arguments.path, arguments.trial)
     limit = sys.maxsize if arguments.full else SHOWN_CHARACTERS
     try:
-        rows = list(facts(load_trial(directory.read_result(), directory), limit))
+        print(terminal.trial(Details(load_trial(directory.read_result(), directory)), limit))
     except BadInput as error:
         outcome = "RUNNING" if isinstance(error, StillRunning) else "ERROR"
-        rows = [("outcome", f"{outcome}: {one_line(str(error), 500)}")]
-    for name, text in rows:
-        print(f"{name:<17}" + text.replace("\n", "\n" + " " * 15 + "| "))
-    print()
-    for moment in timeline(directory):
-        print(f"{moment.time:7.1f} s  {moment.kind} {moment.heading}")
-        if moment.body:
-            print(textwrap.indent(clip(moment.body, limit), " " * 11 + "| ", lambda _: True))
+        print(terminal.facts([("outcome", f"{outcome}: {one_line(str(error), 500)}")], limit), end="\n\n")
+        print(terminal.moments(timeline(directory, {}), limit))
     return 0
 
 
@@ -107,11 +119,11 @@ def _options(**given: object) -> Options:
     return Options.combine({}, Path.cwd(), given, Path.cwd())
 
 
-def _conclude(report: Report, directory: Path | None) -> None:
+def _conclude(report: Report, directory: Path | None, wanted: Sequence[str] = ()) -> None:
     """The tables are printed even if the directory is read-only."""
     try:
         if directory:
-            publish(report, directory)
+            publish(report, directory, wanted)
     finally:
         print(terminal.render(report))
     print(f"\nstored in {directory}" if directory else "\nAdd --out=DIR to store the merged run with its reports.")

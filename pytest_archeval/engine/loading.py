@@ -1,6 +1,6 @@
 """Read stored runs."""
 
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -68,6 +68,14 @@ def load_run(path: str | Path, afresh: bool = False) -> Run:
         found = [replace(trial, superseded=spent.get(trial.result.id)) for trial in found]
     trials, notes = combine(found)
     return Run(trials, plan, notes, flaws)
+
+
+def load_named(paths: Sequence[Path]) -> dict[str, Run]:
+    """Each run by its label, or else by its directory's name. Runs that would share a name go by their paths."""
+    runs = {path: load_run(path) for path in {path.resolve(): path for path in paths}.values()}
+    names = {path: run.plan.label or path.resolve().name for path, run in runs.items()}
+    uses = Counter(names.values())
+    return {names[path] if uses[names[path]] == 1 else str(path): run for path, run in runs.items()}
 
 
 def merge(paths: Sequence[Path], accepted: Collection[str] = ()) -> Run:

@@ -1,1 +1,1 @@
-"""AssessedTrial results as tables and files."""
+"""A run's trials and figures as tables, pages and files."""

@@ -3,7 +3,9 @@
 import re
 
 from ..analysis.aggregates import present
-from .tables import Report, Table, Tables
+from .headlines import by_agent, headline
+from .table import Table
+from .tables import Report, Tables
 from .text import MAX_MESSAGE, one_line
 
 MAX_ROWS = 200
@@ -15,6 +17,7 @@ def render(report: Report) -> str:
     tables, blocks = Tables(report, MAX_ROWS), ["# archeval"]
     if report.origin:
         blocks.append(escape(report.origin))
+    blocks += [f"**{escape(headline(groups))}**" for groups in by_agent(report.summary.groups).values()]
     decision = report.decision
     if decision:
         lines = [f"- {'ok' if check.passed else '**FAIL**'}: {escape(check.text)}" for check in decision.checks]
@@ -23,7 +26,12 @@ def render(report: Report) -> str:
     blocks += [f"**Warning:** {escape(warning)}" for warning in report.summary.warnings]
     outcomes = [tables.leaderboard(), tables.agents(), *tables.alarms(), tables.by_domain(), tables.by_challenge()]
     details = [*tables.explanations(), *tables.models(), tables.rubric(), tables.trials(), tables.designs()]
-    blocks += map(_table, present([*outcomes, *details]))
+    shown = present([*outcomes, *details])
+    blocks += map(_table, shown)
+    meanings = {name: text for table in shown for name, text in table.meanings.items()}
+    if meanings:
+        lines = [f"- {escape(name)}: {escape(meanings[name])}" for name in sorted(meanings, key=str.lower)]
+        blocks += ["## What the columns mean", "\n".join(lines)]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -1,130 +1,180 @@
-"""`index.html`: one file without a script, which loads nothing else."""
+"""`index.html`: one file, which loads nothing else. Its script only chooses what is shown."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
-
-import jinja2
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from ..analysis.aggregates import present, split
-from ..analysis.outcomes import Outcomes, suspicious
+from ..analysis.outcomes import fails_holdout, suspicious
 from ..analysis.runs import AssessedTrial
-from ..analysis.summary import title
-from .charts import charts
-from .rows import BRIEF_MARKS, brief
+from ..analysis.summary import Group
+from ..schema.setting import Setting
+from . import datatables, markup, rows
+from .details import Details
+from .diagnosis import Category, category, why
+from .drawing import Chart
+from .headlines import by_agent, headline, rivals
+from .heatmap import Cell, cell
+from .markup import address
 from .tables import Report, Tables
-from .text import MAX_MESSAGE, clip, number, one_line, standing
-from .timeline import Moment, facts, timeline
+from .text import MAX_MESSAGE, NOTHING, number, one_line
 
 MAX_ROWS = 300
-MAX_TIMELINES = 200
-HUGE_RUN, SAMPLE_TIMELINES = 2000, 50
-"""The timelines of a run of more trials are only a sample in any case, and each costs a call of git."""
-MAX_EVENTS = 400
-MIN_TEXT, MAX_TEXT = 300, 3000
-MARKUP = 200
-"""The characters that an event takes beside its text."""
-MAX_CHARACTERS = 6_000_000
-"""Of all timelines together. The more events there are, the shorter each text is cut."""
-DEEPEST_COLOUR = 3
-"""The inverse of the score at which the heat map's orange saturates. Its blue does at an attainment of 1."""
+MAX_DETAILED = 500
+HUGE_RUN, MAX_DETAILED_IF_HUGE = 2000, 40
+"""The details of a huge run are only a sample in any case, and those of each trial cost a call of git."""
+MAX_EVENTS = 2000
+MAX_CHARACTERS = 24_000_000
+"""Of the details of all trials together. Only if they do not fit are the longest texts cut."""
+SHORTEST_CUT = 400
+
+TRIAL_FIELDS = [
+    *("id", "challenge", "instance", "agent", "setting", "repeat", "result"),
+    *("attainment", "score", "hold-out", "best known", "submissions", "cost", "why"),
+]
 
 
 @dataclass(frozen=True)
-class Cell:
-    text: str
-    kind: str
-    strength: int
-    hint: str
-    trial: str | None
+class SettingLine:
+    """How one agent did in one setting."""
+
+    group: Group
+    attainment: str
+    remarks: list[str]
+    counts: dict[Category, int]
 
 
 @dataclass(frozen=True)
-class Story:
-    trial: AssessedTrial
-    facts: list[tuple[str, str]]
-    moments: list[Moment]
+class ChallengeLine:
+    name: str
+    domain: str
+    best_known: str
+    comparison: str
+    """The address at which its trials stand side by side."""
+    cells: list[tuple[Group, Cell | None, str]]
+    """Each with its address."""
 
 
-def render(report: Report) -> str:
-    tables, groups = Tables(report, MAX_ROWS), report.summary.groups
-    stories = sorted(_stories(report), key=lambda story: story.trial.result.id)
-    links = split((story.trial.result for story in stories), lambda r: (r.challenge, r.agent, r.setting))
-    domains = {result.challenge: result.domain for result in report.run.brief_results if result.domain}
-    names = sorted({name for group in groups for name in group.by_challenge}, key=lambda n: (domains.get(n, ""), n))
-    heat = {
-        name: [
-            _cell(
-                group.by_challenge.get(name),
-                next((r.id for r in links.get((name, group.agent, group.setting), [])), None),
-            )
-            for group in groups
-        ]
-        for name in names[:MAX_ROWS]
-    }
-    return _template().render(
+def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) -> str:
+    """The details of the trials whose ids contain one of `wanted` are the last to be left out."""
+    tables, trials = Tables(report, MAX_ROWS), report.run.trials
+    agents = by_agent(report.summary.groups)
+    listed = [_listed(trial) for trial in trials]
+    counts = Counter((trial.result.agent, trial.result.setting, category(trial.result)) for trial in trials)
+    challenges = split(trials, _challenge)
+    details = dict(_details(trials, wanted))
+    return markup.render(
+        "run.html.jinja",
         report=report,
-        leading=present([tables.leaderboard(), *tables.alarms()]),
-        details=present([*tables.explanations(), tables.rubric(), tables.agents()]),
+        ids={row[0] for row in listed},
+        agents=agents,
+        headlines={
+            headline(groups): [_setting_line(group, report.summary.groups, counts) for group in groups]
+            for groups in agents.values()
+        },
+        challenges=len(challenges),
+        heat=_heat_map(challenges, [group for groups in agents.values() for group in groups]),
+        marks=rows.BRIEF_MARKS,
+        charts=charts,
+        alarms=present(tables.alarms()),
+        figures=present([tables.leaderboard(), *tables.explanations(), tables.rubric(), tables.agents()]),
         folded=present([tables.by_domain(), tables.by_challenge(), tables.designs(), *tables.models()]),
-        marks=BRIEF_MARKS,
         max_message=MAX_MESSAGE,
-        players=split(groups, title),
-        challenges=len(names),
-        domains=domains,
-        heat=heat,
-        charts=charts(report),
-        stories=stories,
+        categories=list(Category),
+        detailed=len(details),
+        data={"fields": TRIAL_FIELDS, "trials": listed, "details": details, "library": datatables.source()},
     )
 
 
-def _stories(report: Report) -> Iterator[Story]:
-    """If not all fit, first the suspicious scores and then the first repeats, failures before valid designs."""
-    trials = sorted(
-        report.run.trials, key=lambda t: (not suspicious(t.result), t.result.repeat, t.result.outcome.valid)
-    )
-    room = MAX_CHARACTERS
-    shown = trials[: SAMPLE_TIMELINES if len(trials) > HUGE_RUN else MAX_TIMELINES]
-    for index, trial in enumerate(shown):
-        if room > 0:
-            moments = list(timeline(trial.directory, MAX_EVENTS))
-            limit = max(MIN_TEXT, room // (len(shown) - index) // max(1, len(moments)) - MARKUP)
-            moments = [replace(each, body=clip(each.body, min(limit, MAX_TEXT))) for each in moments]
-            room -= sum(len(moment.body) + MARKUP for moment in moments)
-            yield Story(trial, list(facts(trial, MAX_TEXT)), moments)
+def _challenge(trial: AssessedTrial) -> str:
+    return trial.result.challenge
 
 
-def _cell(part: Outcomes | None, trial: str | None) -> Cell | None:
-    if not part:
-        return None
-    counts = [
-        ("valid", part.valid),
-        *part.failures_by_outcome.items(),
-        ("invalid on the hold-out", part.invalid_on_holdout),
-        ("RUNNING", part.running),
-        ("ERROR", part.errors),
-        ("SKIPPED", part.skipped),
+def _listed(trial: AssessedTrial) -> list[object]:
+    """The values of TRIAL_FIELDS."""
+    result, spent = trial.result, trial.spent
+    figures = result.attainment, result.score, result.holdout and result.holdout.score, rows.best_known(result)
+    return [
+        *(result.id, _challenge(trial), result.challenge, result.agent, result.setting, result.repeat),
+        category(result),
+        *(figure and round(figure, 4) for figure in figures),
+        *(trial.submissions, spent and spent.cost, why(trial)),
     ]
-    hint = ", ".join(f"{count} {name}" for name, count in counts if count)
-    text = brief(part)
-    if not part.valid:
-        return Cell(text, text, 0, hint, trial)
-    if part.geomean:
-        hint = f"geomean {number(part.geomean)}; {hint}"
-    if part.invalid_on_holdout == part.valid:
-        return Cell(text, "failed", 0, hint, trial)
-    depth = math.log(part.geomean or 1, DEEPEST_COLOUR)
-    if part.attainment is not None:
-        depth = part.attainment or min(depth, 0)
-    return Cell(text, "win" if depth > 0 else "loss", round(100 * min(1, abs(depth)) ** 0.7), hint, trial)
 
 
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+def _setting_line(
+    group: Group, groups: Sequence[Group], counts: Mapping[tuple[str, Setting, Category], int]
+) -> SettingLine:
+    row, others = rows.leader(group), rivals(group, groups)
+    remarks = {
+        f"95% interval {row['95%']}": row["95%"] != NOTHING,
+        f"rank {group.rank} of {others + 1}": group.rank and others and not _tied(group, groups),
+        f"shares rank {group.rank}": _tied(group, groups),
+        f"{len(group.by_challenge)} challenge{'s' * (len(group.by_challenge) > 1)}": True,
+        f"cost {row['cost']}": row["cost"] != NOTHING,
+    }
+    found = {each: counts.get((group.agent, group.setting, each), 0) for each in Category}
+    return SettingLine(
+        group=group,
+        attainment=rows.attainment(group, ".2f"),
+        remarks=[remark for remark in remarks if remarks[remark]],
+        counts={each: count for each, count in found.items() if count},
     )
-    environment.filters.update(line=one_line, standing=standing, player=title)
-    return environment.from_string(Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8"))
+
+
+def _tied(group: Group, groups: Sequence[Group]) -> bool:
+    return bool(group.rank) and sum((other.setting, other.rank) == (group.setting, group.rank) for other in groups) > 1
+
+
+def _heat_map(challenges: Mapping[str, Sequence[AssessedTrial]], groups: Sequence[Group]) -> list[ChallengeLine]:
+    domains = {name: max(trial.result.domain or "" for trial in trials) for name, trials in challenges.items()}
+    lines = []
+    for name in sorted(challenges, key=lambda name: (domains[name], name))[:MAX_ROWS]:
+        results = [trial.result for trial in challenges[name]]
+        played = split(challenges[name], lambda trial: (trial.result.agent, trial.result.setting))
+        cells = [_heat_cell(name, group, played.get((group.agent, group.setting), [])) for group in groups]
+        best = sorted(set(present(map(rows.best_known, results))))
+        span = "–".join(dict.fromkeys(number(score, ".2f") for score in best[:1] + best[-1:]))
+        first = min(results, key=lambda result: not result.contestant)
+        lines.append(ChallengeLine(name, one_line(domains[name]), span or NOTHING, address("compare", first.id), cells))
+    return lines
+
+
+def _heat_cell(challenge: str, group: Group, trials: Sequence[AssessedTrial]) -> tuple[Group, Cell | None, str]:
+    if not trials:
+        return group, None, ""
+    if len(trials) == 1:
+        return group, cell(group.by_challenge[challenge], why(trials[0])), address("trial", trials[0].result.id)
+    refuted = next((why(trial) for trial in trials if fails_holdout(trial.result)), "")
+    target = address("trials", challenge=challenge, agent=group.agent, setting=group.setting)
+    return group, cell(group.by_challenge[challenge], refuted), target
+
+
+def _details(trials: Sequence[AssessedTrial], wanted: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The markup of each trial, by its id, for as many as fit."""
+
+    def need(trial: AssessedTrial) -> tuple[object, ...]:
+        result = trial.result
+        asked_for = any(part in result.id for part in wanted)
+        failed = not result.outcome.valid or fails_holdout(result)
+        return not asked_for, not suspicious(result), result.repeat, not failed
+
+    chosen = sorted(trials, key=need)[: MAX_DETAILED_IF_HUGE if len(trials) > HUGE_RUN and not wanted else MAX_DETAILED]
+    room = MAX_CHARACTERS
+    for index, trial in enumerate(chosen):
+        if room <= 0:
+            return
+        text = _fitted(trial, room // (len(chosen) - index))
+        room -= len(text)
+        yield trial.result.id, text
+
+
+def _fitted(trial: AssessedTrial, room: int) -> str:
+    """The final design is never cut, so a trial may take more than its room."""
+    details, limit = Details(trial, MAX_EVENTS), sys.maxsize
+    while True:
+        text = markup.render("trial.html.jinja", result=trial.result, details=details, limit=limit, cut=limit < room)
+        if len(text) <= room or limit <= SHORTEST_CUT:
+            return text
+        limit = max(min(limit, room) // 4, SHORTEST_CUT)

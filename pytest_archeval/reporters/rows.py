@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..analysis.attainment import Subset
+from ..analysis.closure import StageGap
 from ..analysis.modeling import forecast
 from ..analysis.outcomes import Intervals, Outcomes, fails_holdout
 from ..analysis.runs import AssessedTrial
@@ -11,13 +12,13 @@ from ..analysis.summary import Group, title
 from ..schema.documents import abridge
 from ..schema.predictions import Modeling
 from ..schema.result import AgentIdentity, Result
-from .text import NOTHING, dollars, number, percent, standing
+from .text import NOTHING, dollars, number, percent, quantity, standing
 
 Row = Mapping[str, object]
 
 BRIEF_MARKS = (
-    "(2/3) is valid designs of trials, † is a design that is invalid on the hold-out, ! is a score far above the "
-    "reference design's, and × is the geomean of a challenge without a reference."
+    "(2/3) means that two of three trials have a valid design. † marks a design that is invalid on the hold-out, "
+    "and ! a score far above the best known. × is the score on a challenge that has no reference design."
 )
 
 
@@ -34,6 +35,11 @@ def brief(part: Outcomes) -> str:
 def attainment(part: Outcomes, style: str = ".3f") -> str:
     lower_bound = part.attainment is not None and part.coverage < 1
     return "≥" * lower_bound + number(part.attainment, style)
+
+
+def best_known(result: Result) -> float | None:
+    """The score that attains 1."""
+    return result.reference_holdout_score or result.reference_score
 
 
 def who(player: Result | Group) -> Row:
@@ -68,7 +74,6 @@ def leader(group: Group) -> Row:
     if group.beside_search and is_part(group.beside_search, group):
         figures["search"] = f"{number(group.search_attainment, '.2f')} / {group.beside_search.attainment:.2f}"
     return {
-        "rank": group.rank or NOTHING,
         **who(group),
         "attainment": figures.pop("attainment"),
         "95%": _span(spans.attainment_low, spans.attainment_high, ".2f"),
@@ -89,9 +94,8 @@ def trial(assessed: AssessedTrial) -> Row:
         "outcome": result.outcome,
         "attainment": number(result.attainment),
         "score": number(result.score),
-        "reference": number(result.reference_score),
         "hold-out": held_out,
-        "reference there": number(result.reference_holdout_score),
+        "best known": number(best_known(result)),
         "reward": number(result.reward),
         "submissions": assessed.submissions,
     }
@@ -103,7 +107,7 @@ def identity(agent: str, each: AgentIdentity) -> Row:
         "version": each.version or NOTHING,
         "model": each.model or NOTHING,
         "options": ", ".join(f"{name}={value}" for name, value in each.options.items()) or NOTHING,
-        "files": abridge([f"{name} #{digest[:6]}" for name, digest in each.files.items()], 3) or NOTHING,
+        "program files": abridge([f"{name} #{digest[:6]}" for name, digest in each.files.items()], 3) or NOTHING,
     }
 
 
@@ -112,7 +116,7 @@ def design(result: Result, description: str) -> Row:
         "challenge": _challenge(result),
         **who(result),
         "attainment": standing(result),
-        "design": description or NOTHING,
+        "design chosen": description or NOTHING,
     }
 
 
@@ -122,7 +126,7 @@ def holdout(group: Group) -> Row | None:
         return None
     return {
         "designs": each.designs,
-        "invalid there": each.failures,
+        "invalid on hold-out": each.failures,
         "public": number(each.public),
         "private": number(each.private),
         "gap": number(each.gap, "+.3f"),
@@ -156,8 +160,8 @@ def modeling(group: Group) -> Row | None:
     return {
         "median τ": number(each.median_tau, "+.2f"),
         "probe τ": number(each.median_probe_tau, "+.2f"),
-        "cross τ": number(each.cross_tau, "+.2f"),
-        "pass rate": percent(each.pass_rate),
+        "τ across challenges": number(each.cross_tau, "+.2f"),
+        "models passed": percent(each.pass_rate),
         "invalid candidates": percent(each.invalid_candidate_rate),
         "baseline error": percent(each.median_baseline_error),
         "predictions": each.predictions,
@@ -194,6 +198,10 @@ def closure(group: Group) -> Row | None:
     }
 
 
+def stage_gap(group: Group, gap: StageGap) -> Row:
+    return {**who(group), "challenge": gap.challenge, "partner": gap.partner, "partner's lead": number(gap.gap)}
+
+
 def evolution(group: Group) -> Row | None:
     each = group.evolution
     if not each:
@@ -216,7 +224,7 @@ def tau(result: Result) -> Row:
         "invalid candidates": percent(modeling.invalid_share),
         "baseline error": percent(modeling.baseline_error),
         "why no τ": modeling.reason or (modeling.probe_reason if modeling.probes else "") or NOTHING,
-        "files": "; ".join(map(" ".join, modeling.problems.items())) or NOTHING,
+        "file problems": "; ".join(map(" ".join, modeling.problems.items())) or NOTHING,
     }
 
 
@@ -224,17 +232,16 @@ def prediction(result: Result) -> Row:
     claim = forecast(result)
     assert claim and result.metric and result.modeling and result.modeling.prediction
     stated = result.modeling.prediction
-    low, high = stated.range or (None, None)
     hit = "yes" if claim.covered else "no" if stated.range_is_narrow else "too wide"
     return {
         "challenge": _challenge(result),
         "agent": title(result),
         "metric": f"{result.metric.name} ({result.metric.direction} is better)",
-        "baseline": number(result.baseline_metrics.get(result.metric.name), ".4g"),
-        "predicted baseline": number(stated.baseline_predicted, ".4g"),
-        "predicted": number(claim.predicted, ".4g"),
-        "measured": number(claim.measured, ".4g"),
-        "range": _span(low, high, ".4g"),
+        "baseline": quantity(result.baseline_metrics.get(result.metric.name)),
+        "predicted baseline": quantity(stated.baseline_predicted),
+        "predicted": quantity(claim.predicted),
+        "measured": quantity(claim.measured),
+        "range": "–".join(map(quantity, stated.range)) if stated.range else NOTHING,
         "in range": hit if stated.range else NOTHING,
         "predicted score": number(claim.predicted_score),
         "score": number(claim.score),

@@ -2,17 +2,18 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from operator import attrgetter
 
-from ..analysis.aggregates import total_usage
 from ..analysis.outcomes import agent_error, limit_reached
 from ..analysis.runs import AssessedTrial
 from .tables import Report
 from .text import MAX_MESSAGE, one_line
 
-_FORMULA = ("=", "+", "-", "@")
+# Where the comma is the decimal mark, a spreadsheet also begins a cell after each semicolon.
+_FORMULA = re.compile(r'(?:^|(?<=;))(?=[ "]*[-+=@\uff0d\uff0b\uff1d\uff20])')
 
 
 def _stored(*names: str) -> dict[str, Callable[[AssessedTrial], object]]:
@@ -20,7 +21,7 @@ def _stored(*names: str) -> dict[str, Callable[[AssessedTrial], object]]:
 
 
 def _spent(name: str) -> Callable[[AssessedTrial], object]:
-    return lambda trial: getattr(total_usage(trial.usages) if trial.superseded else trial.result.usage, name, None)
+    return lambda trial: getattr(trial.spent, name, None)
 
 
 COLUMNS: dict[str, Callable[[AssessedTrial], object]] = {
@@ -52,5 +53,4 @@ def render(report: Report) -> str:
 @lru_cache
 def _as_text(value: str) -> str:
     """The apostrophe keeps a spreadsheet from running the text as a formula."""
-    line = one_line(value, MAX_MESSAGE)
-    return f"'{line}" if line.startswith(_FORMULA) else line
+    return _FORMULA.sub("'", one_line(value, MAX_MESSAGE))

@@ -14,21 +14,15 @@ from ..analysis.summary import Group, Summary, title
 from ..schema.result import AgentIdentity
 from . import rows
 from .designs import describe_designs
+from .headlines import in_order, rivals
+from .meanings import RUBRIC_QUESTIONS
 from .rows import Row
-from .text import MAX_MESSAGE, NOTHING, number, one_line, percent
+from .table import MAX_CELL, Table
+from .text import NOTHING, number, one_line, percent
 
 T = TypeVar("T")
 
-MAX_CELL = 160
 MAX_DESIGN = 480
-_OPTIONAL = {
-    *("95%", "shared", "search", "geomean 95%", "win rate 95%", "tokens", "cost"),
-    *("invalid on hold-out", "agent errors", "cut short", "errors", "skipped", "running"),
-    *("reference", "hold-out", "reference there", "reward", "÷ search", "built"),
-    *("probe τ", "baseline error", "too wide", "why no τ", "files", "predicted baseline"),
-    *("version", "model", "options"),
-}
-"""Columns that are left out when they hold nothing, or only counts of 0."""
 
 
 @dataclass(frozen=True)
@@ -49,21 +43,6 @@ class Report:
         return one_line(" ".join(f"{name}: {text}." for name, text in facts.items() if text), 400)
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    left_out: int
-    note: str
-
-    @property
-    def caption(self) -> str:
-        return " ".join(
-            filter(None, [self.note, f"{self.left_out:,} more rows are not shown." if self.left_out else ""])
-        )
-
-
 class Tables:
     """Each table has at most `limit` rows, and one without rows is None."""
 
@@ -73,11 +52,10 @@ class Tables:
         self._agents = report.summary.agents
 
     def leaderboard(self) -> Table | None:
-        def place(group: Group) -> tuple[object, ...]:
-            attained = group.across_agents.attainment if group.across_agents else group.attainment or 0
-            return group.setting, not group.contestant, group.rank is None, group.rank or 0, -attained
+        def row(group: Group) -> Row:
+            return {"rank": group.rank if group.rank and rivals(group, groups) else NOTHING, **rows.leader(group)}
 
-        groups = sorted(self._groups, key=place)
+        groups = in_order(self._groups)
         places = [(group.setting, group.rank) for group in groups if group.rank]
         notes = {
             "Attainment is 0 at the baseline and 1 at the best known design.": True,
@@ -88,10 +66,10 @@ class Tables:
             "Ranks rest on the shared challenges.": any(rows.leader(group)["shared"] != NOTHING for group in groups),
             "≥ counts each trial that was not scored as 0.": any(0 < group.coverage < 1 for group in groups),
             "A contestant has no rank if it has errors, skipped what another played, or shares no challenge.": any(
-                group.rank is None and group.contestant for group in groups
+                group.rank is None and group.contestant and rivals(group, groups) for group in groups
             ),
         }
-        return self._table("Leaderboard", groups, rows.leader, " ".join(note for note in notes if notes[note]))
+        return self._table("Leaderboard", groups, row, " ".join(note for note in notes if notes[note]))
 
     def agents(self) -> Table | None:
         known = [(name, each) for name, found in self._agents.items() for each in found if each != AgentIdentity()]
@@ -149,12 +127,7 @@ class Tables:
         yield self._of_groups("Closure", rows.closure, "Reward AUC is the mean best reward over the tool budget.")
         yield self._of_groups("Evolution", rows.evolution)
         gaps = [(group, gap) for group in self._groups if group.closure for gap in group.closure.stage_gaps]
-        yield self._table(
-            "Paired stages",
-            gaps,
-            lambda p: {**rows.who(p[0]), "challenge": p[1].challenge, "partner": p[1].partner, "gap": number(p[1].gap)},
-            "The partner's mean reward less the challenge's.",
-        )
+        yield self._table("Paired stages", gaps, lambda pair: rows.stage_gap(*pair))
 
     def models(self) -> Iterator[Table | None]:
         yield self._table("Kendall's τ by challenge", list(filter(owes_model, self._results)), rows.tau)
@@ -172,7 +145,9 @@ class Tables:
                 for group in self._groups
                 for value in [group.rubric[name]]
             }
-            return {"dimension": rubric.CRITERIA[name], "criterion": name + " (model-labelled)" * judged, **cells}
+            question = rubric.SEMANTIC[name] if judged else RUBRIC_QUESTIONS[name]
+            criterion = name + " (model-labelled)" * judged
+            return {"dimension": rubric.CRITERIA[name], "question": question, "criterion": criterion, **cells}
 
         judges = ", ".join(sorted({judge for group in self._groups for judge in group.judges}))
         note = "The share of yes among the trials to which a criterion applies." + f" Judge: {judges}." * bool(judges)
@@ -221,13 +196,4 @@ class Tables:
     def _table(
         self, heading: str, items: Sequence[T], row: Callable[[T], Row], note: str = "", width: int = MAX_CELL
     ) -> Table | None:
-        shown = [row(item) for item in items[: self._limit]]
-        if not shown:
-            return None
-        headers = [
-            name for name in shown[0] if name not in _OPTIONAL or any(each[name] not in (NOTHING, 0) for each in shown)
-        ]
-        cells = [[one_line(str(each[name]), width) for name in headers] for each in shown]
-        return Table(
-            heading, [one_line(name) for name in headers], cells, len(items) - len(shown), one_line(note, MAX_MESSAGE)
-        )
+        return Table.of(heading, items, row, note, self._limit, width)

@@ -2,6 +2,7 @@
 
 from ..analysis.outcomes import fails_holdout
 from ..schema.result import Result
+from ..schema.verdict import Verdict
 
 NOTHING = "-"
 MAX_MESSAGE = 800
@@ -31,12 +32,17 @@ def number(value: float | None, style: str = ".3f") -> str:
     return NOTHING if value is None else format(value, style if abs(value) < 1e12 else ".3g")
 
 
+def quantity(value: float | None) -> str:
+    """A measurement in any unit, to about four digits."""
+    return number(value, ",.0f" if value and abs(value) >= 1000 else ".4g")
+
+
 def percent(value: float | None) -> str:
     return number(value, ".0%")
 
 
 def dollars(value: float | None) -> str:
-    return NOTHING if value is None else f"${value:.2f}"
+    return NOTHING if value is None else f"${value:.2f}" if value >= 0.01 or not value else f"${value:.4f}"
 
 
 def standing(result: Result) -> str:
@@ -52,3 +58,9 @@ def standing(result: Result) -> str:
         elif result.holdout and result.holdout.score:
             detail += f", {number(result.holdout.score)} on the hold-out"
     return detail if result.attainment is None else f"{number(result.attainment)} ({detail})"
+
+
+def verdict_line(verdict: Verdict | Result) -> str:
+    figures = {"score": verdict.score, "reward": verdict.reward}
+    known = [f"{name} {number(value)}" for name, value in figures.items() if value is not None]
+    return ", ".join([verdict.outcome, *known])

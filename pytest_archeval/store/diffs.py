@@ -35,4 +35,7 @@ def read_diffs(repository: Path, commits: Iterable[str]) -> dict[str, str]:
                     patch = patches[line.decode().strip()] = bytearray()
                 elif not line.startswith((b"diff --git", b"index ", b"new file mode", b"\\ No newline")):
                     patch += line[: MAX_DIFF - len(patch)]
-    return {commit: text.decode(errors="replace") for commit, text in patches.items()}
+    return {
+        commit: text.decode(errors="replace") + "\n[the rest is in workspace.git]" * (len(text) == MAX_DIFF)
+        for commit, text in patches.items()
+    }

@@ -19,7 +19,7 @@ from ..schema.documents import problems
 from ..schema.errors import BadInput
 from ..schema.events import Event, Message, Usage
 from ..schema.result import FORMAT, Plan, Result, TrialKey
-from ..schema.verdict import Outcome, Record, Verdict
+from ..schema.verdict import Evaluation, Outcome, Record, Verdict
 from .names import original_name, stored_names
 from .redaction import Redactor
 
@@ -77,19 +77,28 @@ class TrialDirectory:
             (root / stored).parent.mkdir(parents=True, exist_ok=True)
             (root / stored).write_bytes(files[name])
 
-    def read_submission(self, number: int) -> dict[str, bytes]:
+    def read_submission(self, number: int, only: Collection[str] | None = None) -> dict[str, bytes]:
         """The files that were frozen. Nothing outside the trial is read, because a run may come from elsewhere."""
-        root = self.submitted_files(number).resolve()
-        paths = (path for path in sorted(root.rglob("*")) if path.is_file())
-        inside = (path for path in paths if path.resolve().is_relative_to(self.path.resolve()))
-        files = {path.relative_to(root).as_posix(): path.read_bytes() for path in inside}
-        if not self._escaping_mark.exists():
-            return files
-        return {original_name(name): data for name, data in files.items()}
+        trial, root = (os.path.realpath(path) + os.sep for path in (self.path, self.submitted_files(number)))
+        if not root.startswith(trial):
+            return {}
+        escaped, files = self._escaping_mark.exists(), {}
+        for path in sorted(os.path.join(parent, name) for parent, _, names in os.walk(root) for name in names):
+            name = original_name(path.removeprefix(root)) if escaped else path.removeprefix(root)
+            leads_outside = os.path.islink(path) and not os.path.realpath(path).startswith(trial)
+            if (only is None or name in only) and os.path.isfile(path) and not leads_outside:
+                files[name] = Path(path).read_bytes()
+        return files
 
     def evaluation(self, number: int) -> Path:
         """The verifier's whole answer, with the log and each workload's metrics."""
         return self.path / "submissions" / f"{number}.json"
+
+    def read_evaluation(self, number: int) -> Evaluation | None:
+        """None if it is lost or damaged."""
+        with suppress(OSError, ValidationError):
+            return Evaluation.model_validate_json(self.evaluation(number).read_bytes())
+        return None
 
     def save(self, result: Result) -> Result:
         result = Redactor().record(result)
