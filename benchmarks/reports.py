@@ -1,12 +1,15 @@
-"""How `archeval report` grows with the number of stored trials, and how it compares with merely parsing them.
+"""How `archeval report` grows with the number of stored trials, and how long its page takes to open in Chromium.
 
 Run `python benchmarks/reports.py` on a quiet machine. The results are made up, and a third are at L1 with 20
-submissions. Every trial has the events, history and assessment of one in the reference run.
+submissions. Every trial has the events, history and assessment of one in the reference run. The first repeats, which
+are those whose designs a report reads, also have its submitted files.
 """
 
 import os
+import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from tabulate import tabulate
@@ -20,7 +23,7 @@ PARSE = "import json; [json.loads(path.read_bytes()) for path in run.glob('trial
 
 
 def measure(code: str, run: Path) -> tuple[float, float]:
-    """The CPU seconds and the peak megabytes of a new Python."""
+    """The CPU seconds and the peak megabytes of a new Python, with the programs that it starts."""
     argv = [sys.executable, "-c", f"import pathlib, sys; run = pathlib.Path(sys.argv[1]); {code}", str(run)]
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, argv, os.environ, file_actions=quiet), 0)
@@ -29,22 +32,38 @@ def measure(code: str, run: Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def make_run(size: int, run: Path) -> None:
+    measure(STORE.format(size=size), run)
+    for trial in run.glob("trials/*"):
+        for name in ("events.jsonl", "workspace.git", "assessment.json"):
+            (trial / name).symlink_to(REAL / name)
+        if trial.name.endswith(("-r1", "-r2")):
+            shutil.copytree(REAL / "submissions", trial / "submissions")
+
+
+def seconds_to_list(page: Path) -> float:
+    """From opening the page until the list of trials, its slowest view, is shown."""
+    from tests.browsers import chromium
+
+    with chromium(page.parent) as browser:
+        start = time.monotonic()
+        browser.open(page, "#trials=&sort=attainment")
+        return time.monotonic() - start
+
+
 def main() -> None:
     os.chdir(ROOT)
     rows = []
     for size in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
-            run = Path(scratch)
-            measure(STORE.format(size=size), run)
-            for trial in run.glob("trials/*"):
-                for name in ("events.jsonl", "workspace.git", "assessment.json"):
-                    (trial / name).symlink_to(REAL / name)
+            run, page = Path(scratch), Path(scratch, "index.html")
+            make_run(size, run)
             seconds, megabytes = measure(REPORT, run)
-            page = (run / "index.html").stat().st_size / 1e6
-            rows.append([size, seconds, megabytes, seconds / measure(PARSE, run)[0], page])
-    print(tabulate(rows, ["trials", "CPU s", "peak MB", "÷ json.loads", "page MB"], floatfmt=".2f"))
-    trials, time, memory, *_ = (large / small for small, large in zip(*rows, strict=True))
-    print(f"\n{trials:g}× the trials take {time:.1f}× the time and {memory:.1f}× the memory")
+            parsing = measure(PARSE, run)[0]
+            rows.append([size, seconds, megabytes, seconds / parsing, page.stat().st_size / 1e6, seconds_to_list(page)])
+    print(tabulate(rows, ["trials", "CPU s", "peak MB", "÷ json.loads", "page MB", "opens in s"], floatfmt=".2f"))
+    trials, cpu, memory, *_ = (large / small for small, large in zip(*rows, strict=True))
+    print(f"\n{trials:g}× the trials take {cpu:.1f}× the time and {memory:.1f}× the memory")
 
 
 if __name__ == "__main__":

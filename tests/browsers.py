@@ -28,7 +28,7 @@ FIREFOX_PREFERENCES = {
 
 
 class Browser:
-    """Both prefer the dark scheme. `noise` holds what the pages logged, raised or asked for beside themselves."""
+    """Both prefer the dark scheme. `noise` holds what the pages logged or raised, and in Chromium asked for."""
 
     def open(self, path, address="", width=1280):
         self.load("about:blank", width)

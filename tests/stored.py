@@ -63,6 +63,7 @@ def made_up(count):
         fields = {"repeat": 1 + index // len(lineup), "domain": f"d{number % 5}", "submission_budget": len(tries)}
         fields |= {"reference_score": 2.0, "reference_holdout_score": 2.0, "search_score": 1.3}
         fields |= {"fingerprint_parts": PARTS, "agent_identity": AgentIdentity(model=agent), "usage": Usage(cost=1)}
+        fields |= {"final": 1 + tries.index(max(tries)), "deliverables": ["design.json"]}
         if setting == "L3":
             candidates = [Candidate(name=f"c{n}", predicted=generator.random(), measured=n) for n in range(4)]
             prediction = Prediction(predicted=generator.uniform(40, 120), range=(50, 100))

@@ -303,6 +303,29 @@ def test_the_page_shows_no_win_that_the_holdout_refutes_and_joins_no_settings_th
     assert "rank" not in output + page.texts(".agent")[0]
 
 
+def test_the_instances_of_a_challenge_share_a_row_and_weigh_as_one_in_the_charts(archeval, tmp_path, chromium):
+    scores = {"a_s1": 4.0, "a_s2": 4.0, "a_s3": 4.0, "b": 1.0}
+    fields = {"reference_score": 4.0, "usage": Usage(cost=1)}
+    results = [
+        result(name, score, setting, instance_of="a" if "_s" in name else None, **fields)
+        for name, score in scores.items()
+        for setting in ("L1", "L3")
+    ]
+    archeval("report", store(tmp_path, results))
+    page = chromium.open(tmp_path / "index.html")
+    assert [row[1:4] for row in page.rows(".heat")] == [["a 3 instances", "4.00", "1.00"], ["b", "4.00", "0.00"]]
+    assert {"mine attains 0.50 at L1", "mine attains 0.50 at L1 for $1.00 a trial"} < set(page.texts("figure title"))
+    assert [row[0] for row in page.click(".heat td a").rows("#list")] == ["a_s1", "a_s2", "a_s3"]
+    by_challenge, by_instance = (tmp_path / "summary.md").read_text().split("## By ")[1:]
+    assert ("a_s2" in by_challenge, "| a_s2 | mine | L1 | 1.000 |" in by_instance) == (False, True)
+
+
+def test_without_the_table_library_the_page_is_written_and_says_what_it_lacks(archeval, tmp_path, monkeypatch):
+    monkeypatch.setattr(layout.datatables, "source", lambda: None)
+    assert archeval("report", store(tmp_path, [result("a", 2.0)]))[0] == 0
+    assert "needs the Python package itables" in (tmp_path / "index.html").read_text()
+
+
 def test_the_page_of_a_history_keeps_labels_as_text_and_fits_a_phone(archeval, tmp_path, browser):
     runs = [store(tmp_path / str(n), [result("a", n, reference_score=4.0)], label=f"{n}{MARKUP}") for n in (2, 4)]
     archeval("history", *runs, "--out", tmp_path / "history")

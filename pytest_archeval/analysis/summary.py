@@ -1,7 +1,7 @@
 """`summary.json`: the figures of each agent in each setting. A figure that cannot be computed is None."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..schema.documents import abridge
@@ -79,6 +79,16 @@ class Group(Outcomes, Player):
     """The models that labelled the rubric's semantic questions."""
     by_domain: dict[str, Outcomes]
     by_challenge: dict[str, Outcomes]
+    """An instance has an entry of its own."""
+    instances: dict[str, str] = {}
+    """The challenge that each instance counts for."""
+    by_original: dict[str, Outcomes] = {}
+    """For each challenge that has instances, of all of them together."""
+
+    @property
+    def by_family(self) -> dict[str, Outcomes]:
+        """By challenge, with the instances of one challenge as one."""
+        return {name: part for name, part in self.by_challenge.items() if name not in self.instances} | self.by_original
 
 
 class Summary(Record):
@@ -121,7 +131,7 @@ def from_setting_to_setting(groups: Sequence[Group]) -> dict[str, dict[Setting, 
     found: dict[str, dict[Setting, float]] = {}
     for name, settings in compared.items():
         for group in settings:
-            attained = mean(group.by_challenge[challenge].attainment for challenge in shared)
+            attained = _mean_over_families(group, shared, lambda part: part.attainment)
             if attained is not None:
                 found.setdefault(name, {})[group.setting] = attained
     return found
@@ -133,11 +143,18 @@ def against_cost(groups: Sequence[Group]) -> list[tuple[Group, float, float]]:
     shared = sorted(_shared_challenges(paying))
     points = []
     for group in paying:
-        parts = [part for name in shared if (part := group.by_challenge[name]).attainment is not None]
-        cost = mean((part.cost or 0) / part.trials for part in parts)
+        rated = [name for name in shared if group.by_challenge[name].attainment is not None]
+        cost = _mean_over_families(group, rated, lambda part: (part.cost or 0) / part.trials)
         if cost:
-            points.append((group, cost, mean(part.attainment for part in parts) or 0))
+            points.append((group, cost, _mean_over_families(group, rated, lambda part: part.attainment) or 0))
     return points
+
+
+def _mean_over_families(
+    group: Group, challenges: Sequence[str], figure: Callable[[Outcomes], float | None]
+) -> float | None:
+    families = split(challenges, lambda name: group.instances.get(name, name)).values()
+    return mean(mean(figure(group.by_challenge[name]) for name in names) for names in families)
 
 
 def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Curves) -> Group:
@@ -147,6 +164,8 @@ def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Cu
     # A trial that was not scored does not know its domain, and still has to count there.
     domain_of = {result.challenge: result.domain for result in results if result.domain}
     domains = split(trials, lambda trial: domain_of.get(trial.result.challenge, "unknown"))
+    instances = {result.challenge: result.instance_of for result in results if result.instance_of}
+    families = split(trials, lambda trial: trial.result.family)
     return Group(
         agent=first.agent,
         setting=first.setting,
@@ -164,6 +183,8 @@ def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Cu
         judges=sorted({trial.judgement.model for trial in trials if trial.judgement}),
         by_domain={name: outcomes(each, attained) for name, each in sorted(domains.items())},
         by_challenge={name: outcomes(each, attained) for name, each in challenges.items()},
+        instances=instances,
+        by_original={name: outcomes(families[name], attained) for name in sorted(set(instances.values()))},
     )
 
 

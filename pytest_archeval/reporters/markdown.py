@@ -25,7 +25,14 @@ def render(report: Report) -> str:
         blocks += [f"## Gate {'passed' if decision.passed else 'failed'}", "\n".join(lines)]
     blocks += [f"**Warning:** {escape(warning)}" for warning in report.summary.warnings]
     outcomes = [tables.leaderboard(), tables.agents(), *tables.alarms(), tables.by_domain(), tables.by_challenge()]
-    details = [*tables.explanations(), *tables.models(), tables.rubric(), tables.trials(), tables.designs()]
+    details = [
+        tables.by_instance(),
+        *tables.explanations(),
+        *tables.models(),
+        tables.rubric(),
+        tables.trials(),
+        tables.designs(),
+    ]
     shown = present([*outcomes, *details])
     blocks += map(_table, shown)
     meanings = {name: text for table in shown for name, text in table.meanings.items()}

@@ -12,7 +12,8 @@ SETTINGS = {
 _WHO = {
     "agent": "The agent, as it was named on the command line.",
     "setting": "How much help the agent had: L1 is the full harness, L2 the simulator's source, L3 no simulator.",
-    "challenge": "The design problem.",
+    "challenge": "The design problem. Where figures are joined, its instances count as one.",
+    "instance": "A fresh variant of a challenge, with workloads and budgets of its own.",
     "domain": "The field that the challenge belongs to.",
     "trial": "One agent on one challenge in one setting, once.",
     "repeat": "Which of the repeated trials it is.",

@@ -49,6 +49,7 @@ class SettingLine:
 class ChallengeLine:
     name: str
     domain: str
+    instances: int
     best_known: str
     comparison: str
     """The address at which its trials stand side by side."""
@@ -62,7 +63,7 @@ def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) 
     agents = by_agent(report.summary.groups)
     listed = [_listed(trial) for trial in trials]
     counts = Counter((trial.result.agent, trial.result.setting, category(trial.result)) for trial in trials)
-    challenges = split(trials, _challenge)
+    challenges = split(trials, lambda trial: trial.result.family)
     details = dict(_details(trials, wanted))
     return markup.render(
         "run.html.jinja",
@@ -79,7 +80,9 @@ def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) 
         charts=charts,
         alarms=present(tables.alarms()),
         figures=present([tables.leaderboard(), *tables.explanations(), tables.rubric(), tables.agents()]),
-        folded=present([tables.by_domain(), tables.by_challenge(), tables.designs(), *tables.models()]),
+        folded=present(
+            [tables.by_domain(), tables.by_challenge(), tables.by_instance(), tables.designs(), *tables.models()]
+        ),
         max_message=MAX_MESSAGE,
         categories=list(Category),
         detailed=len(details),
@@ -87,16 +90,12 @@ def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) 
     )
 
 
-def _challenge(trial: AssessedTrial) -> str:
-    return trial.result.challenge
-
-
 def _listed(trial: AssessedTrial) -> list[object]:
     """The values of TRIAL_FIELDS."""
     result, spent = trial.result, trial.spent
     figures = result.attainment, result.score, result.holdout and result.holdout.score, rows.best_known(result)
     return [
-        *(result.id, _challenge(trial), result.challenge, result.agent, result.setting, result.repeat),
+        *(result.id, result.family, result.challenge, result.agent, result.setting, result.repeat),
         category(result),
         *(figure and round(figure, 4) for figure in figures),
         *(trial.submissions, spent and spent.cost, why(trial)),
@@ -111,7 +110,7 @@ def _setting_line(
         f"95% interval {row['95%']}": row["95%"] != NOTHING,
         f"rank {group.rank} of {others + 1}": group.rank and others and not _tied(group, groups),
         f"shares rank {group.rank}": _tied(group, groups),
-        f"{len(group.by_challenge)} challenge{'s' * (len(group.by_challenge) > 1)}": True,
+        f"{len(group.by_family)} challenge{'s' * (len(group.by_family) > 1)}": True,
         f"cost {row['cost']}": row["cost"] != NOTHING,
     }
     found = {each: counts.get((group.agent, group.setting, each), 0) for each in Category}
@@ -137,7 +136,9 @@ def _heat_map(challenges: Mapping[str, Sequence[AssessedTrial]], groups: Sequenc
         best = sorted(set(present(map(rows.best_known, results))))
         span = "–".join(dict.fromkeys(number(score, ".2f") for score in best[:1] + best[-1:]))
         first = min(results, key=lambda result: not result.contestant)
-        lines.append(ChallengeLine(name, one_line(domains[name]), span or NOTHING, address("compare", first.id), cells))
+        instances = len({result.challenge for result in results if result.instance_of})
+        comparison = address("compare", first.id)
+        lines.append(ChallengeLine(name, one_line(domains[name]), instances, span or NOTHING, comparison, cells))
     return lines
 
 
@@ -145,10 +146,10 @@ def _heat_cell(challenge: str, group: Group, trials: Sequence[AssessedTrial]) ->
     if not trials:
         return group, None, ""
     if len(trials) == 1:
-        return group, cell(group.by_challenge[challenge], why(trials[0])), address("trial", trials[0].result.id)
+        return group, cell(group.by_family[challenge], why(trials[0])), address("trial", trials[0].result.id)
     refuted = next((why(trial) for trial in trials if fails_holdout(trial.result)), "")
     target = address("trials", challenge=challenge, agent=group.agent, setting=group.setting)
-    return group, cell(group.by_challenge[challenge], refuted), target
+    return group, cell(group.by_family[challenge], refuted), target
 
 
 def _details(trials: Sequence[AssessedTrial], wanted: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -53,7 +53,7 @@ def _row(release: Release) -> Row:
         "attainment": figures["attainment"],
         "95%": figures["95%"],
         "change": number(release.change, "+.3f") + certainty,
-        "challenges": len(group.by_challenge),
+        "challenges": len(group.by_family),
         **{name: figures[name] for name in _FIGURES},
         "agent changes": abridge(release.agent_changes, 3) or NOTHING,
     }

@@ -268,7 +268,7 @@ def _span(low: float | None, high: float | None, style: str) -> str:
 
 def is_part(subset: Subset | None, group: Group) -> bool:
     """Whether it leaves out a challenge that the group's attainment holds."""
-    whole = sum(part.attainment is not None or not part.coverage for part in group.by_challenge.values())
+    whole = sum(part.attainment is not None or not part.coverage for part in group.by_family.values())
     return subset is not None and subset.challenges < whole
 
 

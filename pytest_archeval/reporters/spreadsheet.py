@@ -36,7 +36,7 @@ COLUMNS: dict[str, Callable[[AssessedTrial], object]] = {
     **_stored("seconds"),
     "cut_short": lambda trial: limit_reached(trial.result),
     "agent_error": lambda trial: agent_error(trial.result),
-    **_stored("detail"),
+    **_stored("detail", "instance_of"),
 }
 
 

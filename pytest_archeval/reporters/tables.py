@@ -91,7 +91,7 @@ class Tables:
         cells = (
             (name, title(group), group.setting, part)
             for group in self._groups
-            for name, part in group.by_challenge.items()
+            for name, part in group.by_family.items()
         )
         settings = dict.fromkeys(sorted(group.setting.value for group in self._groups), NOTHING)
         return self._table(
@@ -107,7 +107,10 @@ class Tables:
         )
 
     def by_challenge(self) -> Table | None:
-        return self._breakdown("challenge", lambda group: group.by_challenge)
+        return self._breakdown("challenge", lambda group: group.by_family)
+
+    def by_instance(self) -> Table | None:
+        return self._breakdown("instance", lambda group: {name: group.by_challenge[name] for name in group.instances})
 
     def by_domain(self) -> Table | None:
         several = len({name for group in self._groups for name in group.by_domain}) > 1

@@ -15,7 +15,7 @@ _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _KEPT_FIELDS = {
     *("challenge", "agent", "domain", "adapter", "deliverables", "runs", "builds", "version", "sandbox", "model"),
     *("instance_of", "fingerprint", "fingerprint_parts", "files", "commit", "key", "kind", "started"),
-    *("metric", "metrics", "baseline_metrics", "workloads", "gate", "ledger"),
+    *("metric", "metrics", "baseline_metrics", "baseline_workloads", "workloads", "gate", "ledger"),
 }
 """They say which trial this is and what was measured. A dummy key that is a part of one must not change it."""
 
