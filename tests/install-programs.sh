@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the system's programs that some tests need. Without them those tests skip, and in CI they fail.
 set -euo pipefail
-packages=(chromium firefox-esr fonts-dejavu-core docker.io iproute2 openssl openssh-client openssh-server podman qflow qflow-tech-osu018)
+packages=(chromium firefox-esr fonts-dejavu-core docker.io iproute2 openssl openssh-client openssh-server podman python3-simgrid qflow qflow-tech-osu018)
 install=(apt-get install --yes --quiet --no-install-recommends "${packages[@]}")
 
 if dpkg --status "${packages[@]}" >/dev/null 2>&1; then

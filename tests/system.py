@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -12,8 +13,19 @@ PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/sbin"])
 def require(*programs, packages):
     """Skip unless this is root on a machine with the programs. Where CI=true, fail instead."""
     if os.getuid() or not all(shutil.which(program, path=PATH) for program in programs):
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up(f"needs root, and {', '.join(programs)}: apt-get install {packages}")
+        _give_up(f"needs root, and {', '.join(programs)}: apt-get install {packages}")
+
+
+def require_python_module(module, packages):
+    """The system's own Python, if it has the module. Otherwise as `require`."""
+    python = "/usr/bin/python3"
+    if not shutil.which(python) or subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode:
+        _give_up(f"needs {module} for {python}: apt-get install {packages}")
+    return python
+
+
+def _give_up(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def eventually(condition, seconds=120):
