@@ -6,8 +6,13 @@ import sys
 import xml.etree.ElementTree as ET
 
 import pytest
+import yaml
 
+from pytest_archeval.schema.challenge import SUITE
 from tests.project import EVALUATE, write_challenge
+
+CARDS = [yaml.safe_load(path.read_text()) for path in SUITE.glob("challenges/*/challenge.yaml")]
+CORE = [card for card in CARDS if "core" in card.get("suites", [])]
 
 
 def ids(run):
@@ -66,7 +71,7 @@ def test_a_project_with_challenges_of_its_own_can_still_choose_the_shipped_suite
     monkeypatch.chdir(project.pytester.mkdir("below"))
     collect = ("--agent=starter", "--setting=L2", "--collect-only", "-q")
     assert ids(project.run(*collect)) == ["challenges/build/challenge.yaml::build[starter-L2]"]
-    assert len(ids(project.run(*collect, "shipped", "-m", "core"))) == 13
+    assert len(ids(project.run(*collect, "shipped", "-m", "core"))) == len(CORE)
     assert "build" in archeval("list")[1]
     assert "systolic_array" in archeval("list", "shipped")[1]
 
@@ -350,7 +355,7 @@ def test_a_fixture_that_builds_on_the_chosen_agent_is_used(project):
 def test_a_shipped_suite_is_found_from_a_project_that_has_none_of_it(project):
     project.challenge()
     collect = ("--agent=starter", "--setting=L2", "--collect-only", "-q", "-m")
-    assert len(ids(project.run(*collect, "core"))) == 13
+    assert len(ids(project.run(*collect, "core"))) == len(CORE)
     assert len(ids(project.run(*collect, "not core"))) == 1
     project.challenge("ours", suites=["core"])
     assert len(ids(project.run(*collect, "core"))) == 1

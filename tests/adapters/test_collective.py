@@ -39,7 +39,7 @@ def job(collective, ranks=3):
 
 
 def computes(fabric, steps):
-    """Plays the schedule on numbers. A contribution is a power of 1,000, so the sum shows how often each was counted."""
+    """Plays the schedule on numbers. Contributions are powers of 1,000, so a sum shows how often each counts."""
     ranks = range(fabric["ranks"])
     reducing = fabric["collective"] == "allreduce"
     buffers = [[1000**rank if reducing or rank == block else 0 for block in ranks] for rank in ranks]
