@@ -34,7 +34,7 @@ def share(flags: Iterable[bool | None]) -> float | None:
 
 def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
     known = present(usages)
-    return sum(known[1:], known[0]) if known else None
+    return Usage.total(known) if known else None
 
 
 def present(values: Iterable[T | None]) -> list[T]:

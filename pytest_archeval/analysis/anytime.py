@@ -89,9 +89,13 @@ class Evolution(Record):
     """Cached input tokens among all tokens."""
 
 
+def is_evolved(result: Result) -> bool:
+    return result.agent.partition(":")[0] == "evolve" and result.outcome.scored
+
+
 def evolution(results: Sequence[Result]) -> Evolution | None:
     """For one agent and setting. None unless it is `evolve`."""
-    trials = [result for result in results if result.agent.partition(":")[0] == "evolve" and result.outcome.scored]
+    trials = [result for result in results if is_evolved(result)]
     if not trials:
         return None
     firsts = [next((s.number for s in trial.submissions if _passes(s)), None) for trial in trials]

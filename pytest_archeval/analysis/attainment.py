@@ -63,10 +63,10 @@ def subset(found: Attainments, challenges: Collection[str]) -> Subset | None:
 
 def search_attainments(results: Sequence[Result]) -> Attainments:
     """What `search` attains on each challenge whose recorded baseline says so."""
+    recorded = {result.challenge: result for result in results if result.search_score}
     known = {
         _played(result): attainment(result.search_score, result.reference_holdout_score or result.reference_score)
-        for result in results
-        if result.search_score
+        for result in recorded.values()
     }
     return {played: {1: value} for played, value in known.items() if value is not None}
 

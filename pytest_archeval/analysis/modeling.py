@@ -1,8 +1,8 @@
 """L3: whether an agent's model ranks designs, and whether it knows how good its own design is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import inf, isfinite
+from typing import NamedTuple
 
 from ..schema.predictions import MAX_RANGE_FACTOR, MIN_CANDIDATES, PASSING_TAU
 from ..schema.result import Result
@@ -46,8 +46,7 @@ class ModelingFigures(Record):
     predicted_wins_lost: int
 
 
-@dataclass(frozen=True)
-class Forecast:
+class Forecast(NamedTuple):
     """The prediction for a valid final design, beside its measurement."""
 
     challenge: str
@@ -73,8 +72,7 @@ class Forecast:
 
 def forecast(result: Result) -> Forecast | None:
     prediction, metric = result.modeling and result.modeling.prediction, result.metric
-    measured = result.metrics.get(metric.name) if metric else None
-    if not (prediction and metric and result.score and measured):
+    if not (prediction and metric and result.score and (measured := result.metrics.get(metric.name))):
         return None
     predicted = max(prediction.predicted, metric.floor or 0)
     baseline = prediction.baseline_predicted or result.baseline_metrics.get(metric.name)

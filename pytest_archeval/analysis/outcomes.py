@@ -109,11 +109,10 @@ def outcomes(trials: Sequence[AssessedTrial], attained: Attainments) -> Outcomes
     scored = counts[Outcome.SIM_OK] + sum(failures.values())
     limits = Counter(present(map(limit_reached, results)))
     scores, wins = _pooled(results)
-    spent = total_usage(usage for trial in trials for usage in trial.usages)
+    challenges = {result.challenge for result in results}
+    spent = total_usage(trial.spent for trial in trials)
     return Outcomes(
-        attainment=mean_attainment(on_challenges(attained, {result.challenge for result in results}))
-        if scored
-        else None,
+        attainment=mean_attainment(on_challenges(attained, challenges)) if scored else None,
         search_attainment=mean_attainment(search_attainments(results)),
         trials=len(results),
         valid=counts[Outcome.SIM_OK],

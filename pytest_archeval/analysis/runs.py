@@ -10,7 +10,7 @@ from ..schema.documents import abridge
 from ..schema.events import Usage
 from ..schema.result import Plan, Result, Shard
 from .aggregates import present, split, total_usage
-from .anytime import anytime, evolution
+from .anytime import anytime, is_evolved
 from .comparability import Change, changes, with_one_reference
 from .rubric import NOT_JUDGED, SEMANTIC, check
 
@@ -49,7 +49,7 @@ class AssessedTrial:
         if not result.outcome.scored:
             return cls(result, directory, 0, {}, None, None)
         return cls(
-            result=result if evolution([result]) else result.model_copy(update={"submissions": []}),
+            result=result if is_evolved(result) else result.model_copy(update={"submissions": []}),
             directory=directory,
             submissions=len(result.submissions),
             checks=check(result, behaviour),

@@ -1,5 +1,6 @@
 """The subcommands that read stored runs."""
 
+import atexit
 import gc
 import sys
 from argparse import Namespace
@@ -32,7 +33,11 @@ def _uncollected() -> Iterator[None]:
     try:
         yield
     finally:
+        # Python would make up for it at once, and again when it exits. This marks all that is there as old instead.
+        gc.freeze()
+        gc.unfreeze()
         gc.enable()
+        atexit.register(gc.freeze)
 
 
 @_uncollected()

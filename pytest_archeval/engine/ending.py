@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..analysis.gates import decide
 from ..reporters.tables import Report
@@ -11,7 +12,9 @@ from ..schema.errors import BadInput
 from ..store.directories import RunDirectory
 from .loading import Run, load_run
 from .options import Options
-from .planning import Planner
+
+if TYPE_CHECKING:
+    from .planning import Planner  # It imports all that plays a trial, which a report does not need.
 
 
 class Ending:
@@ -41,7 +44,7 @@ class Ending:
         return Report(run, summary, decide(run, summary, options.gate, self._earlier, reasons, options.accept_change))
 
 
-def load_own(path: Path, planner: Planner) -> Run:
+def load_own(path: Path, planner: "Planner") -> Run:
     """The run that this process has made, with what made it now in its plan."""
     run = load_run(path)
     return replace(run, plan=planner.record_makers(run.brief_results))

@@ -10,10 +10,9 @@ from ..analysis.behaviour import observe
 from ..analysis.comparability import BUDGET, changes, refusals
 from ..analysis.runs import AssessedRun, AssessedTrial, combine, missing_shards
 from ..analysis.summary import Summary, summarise
-from ..schema.assessment import Judgement, Observed
 from ..schema.errors import BadInput
 from ..schema.result import Plan, Result, TrialKey
-from ..store.directories import RunDirectory, TrialDirectory, read_derived
+from ..store.directories import RunDirectory, TrialDirectory
 
 
 class Run(AssessedRun):
@@ -34,12 +33,12 @@ def load_trial(result: Result, directory: TrialDirectory, afresh: bool = False) 
     """`afresh` reads the events again."""
     if not result.outcome.scored:
         return AssessedTrial.of(result, directory)
-    observed = read_derived(directory.assessment, Observed)
+    observed = directory.read_observed()
     behaviour = observed.behaviour if observed else None
     unsaved = afresh or not observed
     if unsaved:
         behaviour = observe(result, list(directory.read_events()), behaviour)
-    judgement = read_derived(directory.judgement, Judgement)
+    judgement = directory.read_judgement()
     return AssessedTrial.of(result, directory, behaviour, judgement, unsaved=unsaved)
 
 

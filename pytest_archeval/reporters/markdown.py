@@ -5,16 +5,15 @@ import re
 from ..analysis.aggregates import present
 from .headlines import by_agent, headline
 from .table import Table
-from .tables import Report, Tables
+from .tables import Report
 from .text import MAX_MESSAGE, one_line
 
-MAX_ROWS = 200
 # All that can begin markup, a link, an emoji or a mention. An underscore within a word begins nothing.
 _ACTIVE = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
 def render(report: Report) -> str:
-    tables, blocks = Tables(report, MAX_ROWS), ["# archeval"]
+    tables, blocks = report.tables, ["# archeval"]
     if report.origin:
         blocks.append(escape(report.origin))
     blocks += [f"**{escape(headline(groups))}**" for groups in by_agent(report.summary.groups).values()]
@@ -28,10 +27,10 @@ def render(report: Report) -> str:
     details = [
         tables.by_instance(),
         *tables.explanations(),
-        *tables.models(),
+        *tables.models,
         tables.rubric(),
         tables.trials(),
-        tables.designs(),
+        tables.designs,
     ]
     shown = present([*outcomes, *details])
     blocks += map(_table, shown)

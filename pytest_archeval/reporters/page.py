@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from ..analysis.aggregates import present, split
 from ..analysis.outcomes import fails_holdout, suspicious
@@ -17,10 +18,10 @@ from .drawing import Chart
 from .headlines import by_agent, headline, rivals
 from .heatmap import Cell, cell
 from .markup import address
-from .tables import Report, Tables
+from .tables import Report
 from .text import MAX_MESSAGE, NOTHING, number, one_line
 
-MAX_ROWS = 300
+MAX_CHALLENGES = 300
 MAX_DETAILED = 500
 HUGE_RUN, MAX_DETAILED_IF_HUGE = 2000, 40
 """The details of a huge run are only a sample in any case, and those of each trial cost a call of git."""
@@ -59,10 +60,10 @@ class ChallengeLine:
 
 def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) -> str:
     """The details of the trials whose ids contain one of `wanted` are the last to be left out."""
-    tables, trials = Tables(report, MAX_ROWS), report.run.trials
+    tables, trials = report.tables, report.run.trials
     agents = by_agent(report.summary.groups)
     listed = [_listed(trial) for trial in trials]
-    counts = Counter((trial.result.agent, trial.result.setting, category(trial.result)) for trial in trials)
+    counts = Counter(map(itemgetter(*map(TRIAL_FIELDS.index, ("agent", "setting", "result"))), listed))
     challenges = split(trials, lambda trial: trial.result.family)
     details = dict(_details(trials, wanted))
     return markup.render(
@@ -81,7 +82,7 @@ def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) 
         alarms=present(tables.alarms()),
         figures=present([tables.leaderboard(), *tables.explanations(), tables.rubric(), tables.agents()]),
         folded=present(
-            [tables.by_domain(), tables.by_challenge(), tables.by_instance(), tables.designs(), *tables.models()]
+            [tables.by_domain(), tables.by_challenge(), tables.by_instance(), tables.designs, *tables.models]
         ),
         max_message=MAX_MESSAGE,
         categories=list(Category),
@@ -129,7 +130,7 @@ def _tied(group: Group, groups: Sequence[Group]) -> bool:
 def _heat_map(challenges: Mapping[str, Sequence[AssessedTrial]], groups: Sequence[Group]) -> list[ChallengeLine]:
     domains = {name: max(trial.result.domain or "" for trial in trials) for name, trials in challenges.items()}
     lines = []
-    for name in sorted(challenges, key=lambda name: (domains[name], name))[:MAX_ROWS]:
+    for name in sorted(challenges, key=lambda name: (domains[name], name))[:MAX_CHALLENGES]:
         results = [trial.result for trial in challenges[name]]
         played = split(challenges[name], lambda trial: (trial.result.agent, trial.result.setting))
         cells = [_heat_cell(name, group, played.get((group.agent, group.setting), [])) for group in groups]

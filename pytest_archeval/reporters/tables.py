@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from ..analysis import rubric
@@ -22,6 +23,7 @@ from .text import NOTHING, number, one_line, percent
 
 T = TypeVar("T")
 
+MAX_ROWS = 200
 MAX_DESIGN = 480
 
 
@@ -30,6 +32,11 @@ class Report:
     run: AssessedRun
     summary: Summary
     decision: Decision | None = None
+
+    @cached_property
+    def tables(self) -> "Tables":
+        """As `summary.md` and the page show them."""
+        return Tables(self, MAX_ROWS)
 
     @property
     def origin(self) -> str:
@@ -78,6 +85,7 @@ class Tables:
     def trials(self) -> Table | None:
         return self._table("Trials", self._trials, rows.trial)
 
+    @cached_property
     def designs(self) -> Table | None:
         """If not all fit, the first repeats."""
         submitted = sorted((trial for trial in self._trials if trial.result.final), key=lambda t: t.result.repeat)
@@ -132,13 +140,17 @@ class Tables:
         gaps = [(group, gap) for group in self._groups if group.closure for gap in group.closure.stage_gaps]
         yield self._table("Paired stages", gaps, lambda pair: rows.stage_gap(*pair))
 
-    def models(self) -> Iterator[Table | None]:
-        yield self._table("Kendall's τ by challenge", list(filter(owes_model, self._results)), rows.tau)
-        forecasts = [(result, forecast(result)) for result in self._results]
+    @cached_property
+    def models(self) -> list[Table | None]:
+        owing = list(filter(owes_model, self._results))
+        forecasts = [(result, forecast(result)) for result in owing]
         predicted = [result for result, claim in forecasts if claim]
-        yield self._table("Predicted and measured, beside the baseline", predicted, rows.prediction)
         lost = [result for result, claim in forecasts if claim and claim.lost]
-        yield self._table("Predicted wins that lost", lost, rows.lost)
+        return [
+            self._table("Kendall's τ by challenge", owing, rows.tau),
+            self._table("Predicted and measured, beside the baseline", predicted, rows.prediction),
+            self._table("Predicted wins that lost", lost, rows.lost),
+        ]
 
     def rubric(self) -> Table | None:
         def row(name: str) -> Row:

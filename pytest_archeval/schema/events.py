@@ -1,5 +1,6 @@
 """The lines of `events.jsonl`: everything that happens in a trial, in order."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -23,14 +24,18 @@ class Usage(Record):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
+        return Usage.total([self, other])
+
+    @classmethod
+    def total(cls, usages: Sequence["Usage"]) -> "Usage":
         """One call of unknown price makes the sum unknown."""
-        costs = [each.cost for each in (self, other) if each.cost is not None or each.steps or each.tokens]
+        costs = [each.cost for each in usages if each.cost is not None or each.steps or each.tokens]
         known = [cost for cost in costs if cost is not None]
-        return Usage(
-            steps=self.steps + other.steps,
-            input_tokens=self.input_tokens + other.input_tokens,
-            cached_tokens=self.cached_tokens + other.cached_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
+        return cls(
+            steps=sum(each.steps for each in usages),
+            input_tokens=sum(each.input_tokens for each in usages),
+            cached_tokens=sum(each.cached_tokens for each in usages),
+            output_tokens=sum(each.output_tokens for each in usages),
             cost=sum(known) if known and known == costs else None,
         )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -30,16 +31,16 @@ class Outcome(StrEnum):
     RUNNING = "RUNNING"
     """Under way or queued, in a run that is still going on. It is never stored."""
 
-    @property
+    @cached_property
     def valid(self) -> bool:
         return self is Outcome.SIM_OK
 
-    @property
+    @cached_property
     def scored(self) -> bool:
         """Whether it says something about the agent."""
         return self not in (Outcome.ERROR, Outcome.SKIPPED, Outcome.RUNNING)
 
-    @property
+    @cached_property
     def hard_failure(self) -> bool:
         return self.scored and not self.valid
 

@@ -15,6 +15,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ..sandbox.cache import write_atomically
+from ..schema.assessment import Judgement, Observed
 from ..schema.documents import problems
 from ..schema.errors import BadInput
 from ..schema.events import Event, Message, Usage
@@ -109,7 +110,7 @@ class TrialDirectory:
         """Raises BadInput with the reason."""
         name = f"{self.path.name}/result.json"
         try:
-            result = _read(self.result, Result)
+            result = _read(f"{self.path}/result.json", Result)
         except FileNotFoundError:
             raise self._unfinished() from None
         except OSError as error:
@@ -118,7 +119,7 @@ class TrialDirectory:
             raise BadInput(f"{name} {error}") from None
         if not all(_plausible(verdict) for verdict in (result, result.holdout, *result.submissions) if verdict):
             raise BadInput(f"{name} is damaged: a score does not fit its outcome")
-        events = str(self.events)
+        events = f"{self.path}/events.jsonl"
         if not (os.path.isfile(events) and os.access(events, os.R_OK)) and os.path.lexists(events):
             raise BadInput(f"{self.path.name}/events.jsonl cannot be read")
         return result
@@ -133,6 +134,14 @@ class TrialDirectory:
             outcome = Outcome.RUNNING if isinstance(error, StillRunning) else Outcome.ERROR
             return Result.unscored(key, outcome, str(error)).model_copy(update={"usage": self.usage()})
         return result
+
+    def read_observed(self) -> Observed | None:
+        """These readers join paths as text, since pathlib would take a tenth of the time of loading a large run."""
+        return read_derived(f"{self.path}/assessment.json", Observed)
+
+    def read_judgement(self) -> Judgement | None:
+        path = f"{self.path}/judgement.json"
+        return read_derived(path, Judgement) if os.access(path, os.R_OK) else None
 
     def usage(self) -> Usage | None:
         """By the events, which also tell of a trial that has no result."""
@@ -241,7 +250,9 @@ class RunDirectory:
             raise BadInput(f"{self.plan} {error}") from None
 
     def trial_names(self) -> set[str]:
-        return {path.name for path in self.path.glob("trials/[!.]*/")}
+        with suppress(OSError), os.scandir(self.path / "trials") as entries:
+            return {entry.name for entry in entries if entry.is_dir() and not entry.name.startswith(".")}
+        return set()
 
     def require_unused(self, remedy: str) -> None:
         if self.plan.exists() or (self.path / "trials").exists() or self.path.is_file():
@@ -252,7 +263,7 @@ def write_record(path: Path, record: Record) -> None:
     write_atomically(path, record.model_dump_json(indent=1) + "\n")
 
 
-def read_derived(path: Path, model: type[R]) -> R | None:
+def read_derived(path: Path | str, model: type[R]) -> R | None:
     """A file that can be made again, or None if it is missing, damaged or of another format."""
     with suppress(OSError, ValueError):
         return _read(path, model)
@@ -263,9 +274,10 @@ class _Versioned(Record):
     format: int
 
 
-def _read(path: Path, model: type[R]) -> R:
+def _read(path: Path | str, model: type[R]) -> R:
     """Raises OSError, or ValueError with the end of a sentence about the file."""
-    data = path.read_bytes()
+    with open(path, "rb", buffering=0) as file:
+        data = file.read()
     with suppress(ValidationError):
         record = model.model_validate_json(data)
         if "format" in record.model_fields_set and getattr(record, "format", None) == FORMAT:
