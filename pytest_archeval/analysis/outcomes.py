@@ -78,7 +78,8 @@ def won(result: Result) -> bool | None:
 
 
 def suspicious(result: Result) -> bool:
-    return bool(result.score and result.reference_score and result.score > FAR_ABOVE_REFERENCE * result.reference_score)
+    score, reference = result.score, result.reference_score
+    return bool(score and reference and score > FAR_ABOVE_REFERENCE * reference)
 
 
 def fails_holdout(result: Result) -> bool:
@@ -116,7 +117,7 @@ def outcomes(trials: Sequence[AssessedTrial], attained: Attainments) -> Outcomes
         search_attainment=mean_attainment(search_attainments(results)),
         trials=len(results),
         valid=counts[Outcome.SIM_OK],
-        wins=sum(present(map(won, results))),
+        wins=sum(score > 1 for score in present(result.score for result in results)),
         hard_failures=sum(failures.values()),
         failures_by_outcome=failures,
         invalid_on_holdout=sum(map(fails_holdout, results)),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Self
 
 from ..schema.assessment import Anytime, Assessment, Behaviour, Judgement, Label
 from ..schema.documents import abridge
@@ -48,13 +48,14 @@ class AssessedTrial:
     ) -> Self:
         if not result.outcome.scored:
             return cls(result, directory, 0, {}, None, None)
+        brief = {"submissions": result.submissions if is_evolved(result) else [], "metric": _one_copy(result.metric)}
         return cls(
-            result=result if is_evolved(result) else result.model_copy(update={"submissions": []}),
+            result=result.model_copy(update=brief),
             directory=directory,
             submissions=len(result.submissions),
             checks=check(result, behaviour),
             anytime=anytime(result),
-            behaviour=behaviour,
+            behaviour=_one_copy(behaviour),
             judgement=judgement,
             unsaved=unsaved,
         )
@@ -83,6 +84,12 @@ class AssessedTrial:
         words = {True: "yes (model-labelled)", False: "no (model-labelled)", None: NOT_JUDGED}
         judged = {name: words[self.answers.get(name)] for name in SEMANTIC}
         return Assessment(behaviour=self.behaviour, anytime=self.anytime, rubric=self.checks, judged=judged)
+
+
+@lru_cache(maxsize=1024)
+def _one_copy(record: Any) -> Any:
+    """Thousands of trials have equal records. If they share one, passes over a large run stay in the CPU's cache."""
+    return record
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ def _group(trials: Sequence[AssessedTrial], attained: Attainments, yardstick: Cu
     domain_of = {result.challenge: result.domain for result in results if result.domain}
     domains = split(trials, lambda trial: domain_of.get(trial.result.challenge, "unknown"))
     instances = {result.challenge: result.instance_of for result in results if result.instance_of}
-    families = split(trials, lambda trial: trial.result.family)
+    families = split(trials, lambda trial: trial.result.family) if instances else {}
     return Group(
         agent=first.agent,
         setting=first.setting,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_CURVES = 40
-MAX_POINTS = 300
+MAX_POINTS = 150
 
 T = TypeVar("T")
 Point = tuple[float, float]
@@ -102,8 +102,10 @@ def _best_score(players: Players, pens: Pens) -> Chart | None:
         f"The score on the scored workloads, with the baseline dotted. A thin line is a trial (at most {MAX_CURVES} an "
         "agent) and leads to it. A thick line is the geomean of all."
     )
-    grows = any(len(curve) > 2 for found in curves.values() for _, curve in found)
-    return chart("Best so far at L1", caption, pens, draw) if grows else None
+    tried_again = any(
+        trial.anytime and len(trial.anytime.best_so_far) > 1 for trials in players.values() for trial in trials
+    )
+    return chart("Best so far at L1", caption, pens, draw) if tried_again else None
 
 
 def _best_reward(players: Players, pens: Pens) -> Chart | None:
@@ -164,7 +166,8 @@ def _score_curve(trial: AssessedTrial) -> Points | None:
     if not best:
         return None
     budget = max(trial.result.submission_budget or 0, len(best))
-    return [*((index / budget, score) for index, score in enumerate(best)), (1, best[-1])]
+    gains = [(index / budget, score) for index, score in enumerate(best) if not index or score > best[index - 1]]
+    return [*gains, (1, best[-1])]
 
 
 def _reward_curve(trial: AssessedTrial) -> Points | None:

@@ -23,7 +23,7 @@ from .text import MAX_MESSAGE, NOTHING, number, one_line
 
 MAX_CHALLENGES = 300
 MAX_DETAILED = 500
-HUGE_RUN, MAX_DETAILED_IF_HUGE = 2000, 40
+HUGE_RUN, MAX_DETAILED_IF_HUGE = 2000, 25
 """The details of a huge run are only a sample in any case, and those of each trial cost a call of git."""
 MAX_EVENTS = 2000
 MAX_CHARACTERS = 24_000_000
@@ -158,7 +158,7 @@ def _details(trials: Sequence[AssessedTrial], wanted: Sequence[str]) -> Iterator
 
     def need(trial: AssessedTrial) -> tuple[object, ...]:
         result = trial.result
-        asked_for = any(part in result.id for part in wanted)
+        asked_for = bool(wanted) and any(part in result.id for part in wanted)
         failed = not result.outcome.valid or fails_holdout(result)
         return not asked_for, not suspicious(result), result.repeat, not failed
 

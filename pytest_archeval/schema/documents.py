@@ -42,9 +42,10 @@ class Strict(BaseModel):
     def _known_fields(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        fields = cls.model_fields
         for key in data:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown field `{key}`: {suggest(str(key), cls.model_fields)}")
+            if key not in fields:
+                raise ValueError(f"unknown field `{key}`: {suggest(str(key), fields)}")
         return {key: value for key, value in data.items() if value is not None}
 
 
