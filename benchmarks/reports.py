@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from tabulate import tabulate
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -41,14 +42,17 @@ def make_run(size: int, run: Path) -> None:
             shutil.copytree(REAL / "submissions", trial / "submissions")
 
 
-def seconds_to_list(page: Path) -> float:
-    """From opening the page until the list of trials, its slowest view, is shown."""
+def open_list(page: Path) -> tuple[float, float]:
+    """The seconds, and the browser's CPU seconds, from opening the page until its slowest view is shown."""
     from tests.browsers import chromium
 
+    def used() -> float:
+        return sum(sum(process.cpu_times()[:4]) for process in psutil.Process().children(recursive=True))
+
     with chromium(page.parent) as browser:
-        start = time.monotonic()
+        start, used_before = time.monotonic(), used()
         browser.open(page, "#trials=&sort=attainment")
-        return time.monotonic() - start
+        return time.monotonic() - start, used() - used_before
 
 
 def main() -> None:
@@ -60,8 +64,9 @@ def main() -> None:
             make_run(size, run)
             seconds, megabytes = measure(REPORT, run)
             parsing = measure(PARSE, run)[0]
-            rows.append([size, seconds, megabytes, seconds / parsing, page.stat().st_size / 1e6, seconds_to_list(page)])
-    print(tabulate(rows, ["trials", "CPU s", "peak MB", "÷ json.loads", "page MB", "opens in s"], floatfmt=".2f"))
+            rows.append([size, seconds, megabytes, seconds / parsing, page.stat().st_size / 1e6, *open_list(page)])
+    headers = ["trials", "CPU s", "peak MB", "÷ json.loads", "page MB", "opens in s", "browser's CPU s"]
+    print(tabulate(rows, headers, floatfmt=".2f"))
     trials, cpu, memory, *_ = (large / small for small, large in zip(*rows, strict=True))
     print(f"\n{trials:g}× the trials take {cpu:.1f}× the time and {memory:.1f}× the memory")
 

@@ -44,11 +44,11 @@ class Revision:
 
 class Details:
     def __init__(self, trial: AssessedTrial, max_events: int | None = None) -> None:
-        self._trial, self._result, self._max_events = trial, trial.result, max_events
+        self._trial, self.result, self._max_events = trial, trial.result, max_events
 
     @cached_property
     def facts(self) -> Facts:
-        result = self._result
+        result = self.result
         return _known(
             ("trial", f"{result.challenge}, {title(result)}, {result.setting}, repeat {result.repeat}"),
             ("attainment", result.attainment is not None and standing(result)),
@@ -65,12 +65,12 @@ class Details:
 
     @cached_property
     def further_facts(self) -> Facts:
-        closure = trial_closure(self._result)
+        closure = trial_closure(self.result)
         return _known(
             ("closure", closure and _closure(closure)),
-            *(self._rubric() if self._result.outcome.scored else ()),
-            ("fingerprint", self._result.fingerprint),
-            ("seed", str(self._result.seed)),
+            *(self._rubric() if self.result.outcome.scored else ()),
+            ("fingerprint", self.result.fingerprint),
+            ("seed", str(self.result.seed)),
         )
 
     @cached_property
@@ -80,12 +80,12 @@ class Details:
     @cached_property
     def design(self) -> Files:
         """The deliverables of the submission that counts."""
-        return read_design(self._trial, self._result.final) if self._result.final else {}
+        return read_design(self._trial, self.result.final) if self.result.final else {}
 
     @cached_property
     def other_files(self) -> list[SubmittedFile]:
         """What came with that submission, such as the analysis and the model at L3."""
-        files = self._trial.directory.read_submission(self._result.final) if self._result.final else {}
+        files = self._trial.directory.read_submission(self.result.final) if self.result.final else {}
         return [SubmittedFile(name, data) for name, data in files.items() if name not in self.design]
 
     @cached_property
@@ -96,7 +96,7 @@ class Details:
             change, diff = describe_change(before, after)
             revision = Revision(
                 number=each.number,
-                final=each.number == self._result.final,
+                final=each.number == self.result.final,
                 valid=each.outcome.valid,
                 verdict=verdict_line(each),
                 change=one_line(change, MAX_CHANGE),
@@ -123,7 +123,7 @@ class Details:
         return f"{evaluation.detail}\n{evaluation.log}".strip() if evaluation else submission.detail
 
     def _spending(self) -> Iterator[tuple[str, str]]:
-        for name, usage in (("usage", self._result.usage), ("earlier attempts", self._trial.superseded)):
+        for name, usage in (("usage", self.result.usage), ("earlier attempts", self._trial.superseded)):
             if usage:
                 cost = "cost unknown" if usage.cost is None else dollars(usage.cost)
                 yield name, f"{usage.steps} step{'s' * (usage.steps != 1)}, {usage.tokens:,} tokens, {cost}"
@@ -140,7 +140,7 @@ class Details:
                 yield name, f"{rubric.NOT_JUDGED if label.answer is None else said}\n{label.reason}"
 
     def _workloads(self) -> Table | None:
-        result, metric = self._result, self._result.metric
+        result, metric = self.result, self.result.metric
         if not (metric and metric.name in result.metrics and result.outcome.valid):
             return None
 
@@ -171,7 +171,7 @@ class Details:
         return Table.of(heading, found, note=" ".join(note for note in notes if notes[note]))
 
     def _metrics(self) -> Table | None:
-        result = self._result
+        result = self.result
         found = [
             {"metric": name, "baseline": quantity(result.baseline_metrics.get(name)), "design": quantity(value)}
             for name, value in result.metrics.items()
@@ -189,7 +189,7 @@ class Details:
                 "measured": each.unmeasured or measured,
             }
 
-        modeling = self._result.modeling or Modeling()
+        modeling = self.result.modeling or Modeling()
         found = [row(each.name, each) for each in present([*modeling.candidates, modeling.baseline])]
         found += [row(f"probe {each.name}", each) for each in modeling.probes]
         return Table.of("The agent's model against the simulator", found)

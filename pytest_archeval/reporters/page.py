@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -65,7 +65,7 @@ def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) 
     listed = [_listed(trial) for trial in trials]
     counts = Counter(map(itemgetter(*map(TRIAL_FIELDS.index, ("agent", "setting", "result"))), listed))
     challenges = split(trials, lambda trial: trial.result.family)
-    details = dict(_details(trials, wanted))
+    details = _details(_chosen(trials, wanted))
     return markup.render(
         "run.html.jinja",
         report=report,
@@ -153,30 +153,44 @@ def _heat_cell(challenge: str, group: Group, trials: Sequence[AssessedTrial]) ->
     return group, cell(group.by_family[challenge], refuted), target
 
 
-def _details(trials: Sequence[AssessedTrial], wanted: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The markup of each trial, by its id, for as many as fit."""
+def _chosen(trials: Sequence[AssessedTrial], wanted: Sequence[str]) -> list[AssessedTrial]:
+    """The trials whose details the page holds, with those first that a reader is most likely to look for."""
+    asked_for = {trial.result.id for part in wanted for trial in trials if part in trial.result.id}
 
     def need(trial: AssessedTrial) -> tuple[object, ...]:
         result = trial.result
-        asked_for = bool(wanted) and any(part in result.id for part in wanted)
         failed = not result.outcome.valid or fails_holdout(result)
-        return not asked_for, not suspicious(result), result.repeat, not failed
+        return result.id not in asked_for, not suspicious(result), result.repeat, not failed
 
-    chosen = sorted(trials, key=need)[: MAX_DETAILED_IF_HUGE if len(trials) > HUGE_RUN and not wanted else MAX_DETAILED]
-    room = MAX_CHARACTERS
-    for index, trial in enumerate(chosen):
-        if room <= 0:
-            return
-        text = _fitted(trial, room // (len(chosen) - index))
-        room -= len(text)
-        yield trial.result.id, text
+    count = MAX_DETAILED_IF_HUGE + len(asked_for) if len(trials) > HUGE_RUN else MAX_DETAILED
+    return sorted(trials, key=need)[: min(count, MAX_DETAILED)]
+
+
+def _details(trials: Sequence[AssessedTrial]) -> dict[str, str]:
+    """The markup of each trial, by its id. Those that are larger than their share divide what the others leave."""
+    found, large = {}, []
+    for trial in trials:
+        text = _render_trial(Details(trial, MAX_EVENTS), sys.maxsize)
+        if len(text) <= MAX_CHARACTERS // len(trials):
+            found[trial.result.id] = text
+        else:
+            large.append((trial, len(text)))
+    room = MAX_CHARACTERS - sum(map(len, found.values()))
+    needed = sum(size for _, size in large)
+    for trial, size in large:
+        if room > 0:
+            text = found[trial.result.id] = _fitted(trial, room * size // needed)
+            room, needed = room - len(text), needed - size
+    return found
 
 
 def _fitted(trial: AssessedTrial, room: int) -> str:
     """The final design is never cut, so a trial may take more than its room."""
     details, limit = Details(trial, MAX_EVENTS), sys.maxsize
-    while True:
-        text = markup.render("trial.html.jinja", result=trial.result, details=details, limit=limit, cut=limit < room)
-        if len(text) <= room or limit <= SHORTEST_CUT:
-            return text
+    while len(text := _render_trial(details, limit)) > room and limit > SHORTEST_CUT:
         limit = max(min(limit, room) // 4, SHORTEST_CUT)
+    return text
+
+
+def _render_trial(details: Details, limit: int) -> str:
+    return markup.render("trial.html.jinja", details=details, limit=limit, cut=limit < sys.maxsize)
