@@ -43,6 +43,8 @@ def examine(verifier: Verifier, recording: Literal["baseline", "deep"] | None = 
     """
     check_challenge(verifier)
     card = verifier.card
+    if card.unsolved:
+        return _examine_unsolved(verifier)
     starter = verifier.verify(Design.read(verifier.challenge.directory / "starter", card))
     reference, baseline = verifier.verify(verifier.reference), verifier.verify_baseline()
     designs = {} if card.skeleton or card.metric.kind == "pass" else {"starter": starter}
@@ -68,6 +70,15 @@ def examine(verifier: Verifier, recording: Literal["baseline", "deep"] | None = 
         replace_drawn_probes(verifier, {})
         found.notes.append("the drawn probes were not all valid any more, and have been removed")
     found.problems += probe_problems(verifier, redrawing=recording == "deep" and can_draw(verifier))
+    return found
+
+
+def _examine_unsolved(verifier: Verifier) -> Examination:
+    starter = verifier.baseline()
+    found = Examination({"starter": starter.merit}, starter.cpu_seconds, [*leaks(verifier), *l2_problems(verifier)])
+    if starter.outcome.valid:
+        found.problems.append("the starter passes already: demand more")
+    found.notes += ["there is no reference, so nothing proves that a design can pass", *l2_notes(verifier)]
     return found
 
 

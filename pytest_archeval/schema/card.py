@@ -163,6 +163,8 @@ class Card(Strict):
     """Needed for a metric of kind `ratio`, and for no other."""
     skeleton: bool = False
     """The starter is only an outline, and need not be valid."""
+    unsolved: bool = False
+    """For a metric of kind `pass`: no solution is known, so there is no `reference/`."""
     constraints: list[Constraint] = []
     gates: dict[str, str] = {}
     """Metrics that must be 1 on every workload, each with what it demands."""
@@ -199,6 +201,8 @@ class Card(Strict):
             raise ValueError("baseline: is missing: add it")
         if self.metric.graded and (self.baseline or self.reward):
             raise ValueError(f"a metric of kind `{self.metric.kind}` is its own reward: remove `baseline` and `reward`")
+        if self.unsolved and self.metric.kind != "pass":
+            raise ValueError("unsolved: only a metric of kind `pass` can do without a reference: remove it")
         absent = {"score": self.metric.graded, "reward": not self.rewarded}
         if names := [rule.metric for rule in self.accept if absent.get(rule.metric)]:
             raise ValueError(f"accept: this card gives no {names[0]}: bound something else")

@@ -90,9 +90,9 @@ class Challenge:
 
     @property
     def baseline(self) -> Path:
-        """A card without a baseline has its reference measured in its place."""
+        """A card without a baseline has its reference measured in its place, or its starter if it has none."""
         if self.card.baseline is None:
-            return self.directory / "reference"
+            return self.directory / ("starter" if self.card.unsolved else "reference")
         if (shared := self.card.baseline.design) is None:
             return self.directory / "baseline"
         own = self.baselines / "designs" / shared

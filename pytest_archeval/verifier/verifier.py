@@ -80,7 +80,7 @@ class Verifier:
         """A card without a baseline has its reference measured here, as proof that the evaluator can be passed."""
         if split not in self._baselines:
             measured = self._measure(self.baseline_design, split, True, bool(self.card.exempt))
-            if not measured.outcome.valid:
+            if not (measured.outcome.valid or self.card.unsolved):
                 cause = f"{measured.outcome}: {measured.detail}\n{measured.log}".strip()
                 name = "baseline" if self.card.baseline else "reference"
                 raise BadInput(f"{self.challenge.baseline}: the {name} is not valid on {split}/: {cause}")
