@@ -142,7 +142,7 @@ def checkout(root, files):
 def test_an_imported_verilog_eval_problem_passes_only_a_correct_module(project, archeval):
     parts = {"prompt.txt": "Invert `a`.", "ref.sv": INVERTER.format("RefModule", "!a"), "test.sv": COMPARING}
     root = checkout(project.path / "theirs", {f"dataset_spec-to-rtl/Prob1_not_{k}": v for k, v in parts.items()})
-    assert archeval("import", "verilog-eval", root)[1].startswith("1 of 1 reference solutions pass")
+    assert archeval("import", "verilog-eval", root)[1].startswith("wrote 1 of 1 problems")
     assert "exists already" in archeval("import", "verilog-eval", root)[1]
     project.play(f"""
         for output, passes in (("a", False), ("~a", True)):
@@ -164,7 +164,7 @@ def test_an_rtllm_problem_whose_own_solution_fails_is_left_out(project, archeval
         parts["verified_invert.v"] = INVERTER.format("verified_invert", output)
         files |= {f"Some Logic/{name}/{file}": text for file, text in parts.items()}
     status, output = archeval("import", "rtllm", checkout(project.path / "theirs", files))
-    assert (status, "wrong: left out" in output, "1 of 2 reference solutions pass" in output) == (0, True, True)
+    assert (status, "wrong: left out" in output, "wrote 1 of 2 problems" in output) == (0, True, True)
     assert [path.name for path in (project.path / "challenges").iterdir()] == ["rtllm_right"]
 
 

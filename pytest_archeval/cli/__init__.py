@@ -88,8 +88,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--model", help="drafts what the brief leaves out")
 
     sub = command("import", "authoring:import_", "make challenges from your checkout of a benchmark", simulating)
-    sub.add_argument("benchmark", choices=["verilog-eval", "rtllm"])
-    sub.add_argument("path", type=Path, metavar="PATH", help="the root of its repository")
+    sub.add_argument("benchmark", choices=["verilog-eval", "rtllm", "chipbench", "cvdp"])
+    sub.add_argument("path", type=Path, metavar="PATH", help="the root of its repository; for cvdp, a .jsonl file")
     sub.add_argument("-o", "--out", type=Path, default=Path("challenges"), metavar="DIR", help="default: challenges/")
     sub.add_argument("-k", dest="only", default="", metavar="TEXT", help="only the problems whose names contain this")
     sub.add_argument("--attempts", type=int, default=10, metavar="N", help="failed verdicts in a trial; default: 10")

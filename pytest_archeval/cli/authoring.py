@@ -2,15 +2,19 @@
 
 import re
 from argparse import Namespace
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..authoring.benchmarks import read_problems
+from ..authoring.benchmarks.problems import Problem, Unsupported
 from ..authoring.brief import Brief
 from ..authoring.drafting import complete_brief
 from ..authoring.drafts import require_new
 from ..reporters.text import plain
 from ..schema.documents import read_text
 from ..schema.errors import BadInput
+from ..verifier.cores import CORES
 from .context import project, verifier_pool
 
 
@@ -49,14 +53,27 @@ def import_(arguments: Namespace) -> int:
     if not problems:
         raise BadInput(f"no problem's name contains `{arguments.only}`")
     directories = [arguments.out / re.sub(r"\W", "_", f"{suite}_{problem.name}") for problem in problems]
-    for directory in directories:
+    for directory, copies in Counter(directories).items():
+        if copies > 1:
+            raise BadInput(f"{copies} problems would be written to {directory}: remove or rename all but one")
         require_new(directory)
-    written = 0
-    with verifier_pool(arguments) as pool:
-        for problem, directory in zip(problems, directories, strict=True):
-            faults = problem.draft(suite, arguments.attempts).install(directory, pool, project(arguments).adapters)
-            written += not faults
+    written, adapters = [], project(arguments).adapters
+    with verifier_pool(arguments) as pool, ThreadPoolExecutor(CORES) as threads:
+
+        def install(problem: Problem | Unsupported, directory: Path) -> list[str]:
+            if isinstance(problem, Unsupported):
+                return [problem.reason]
+            if not (faults := problem.draft(suite, arguments.attempts).install(directory, pool, adapters)):
+                written.append(problem)
+            return faults
+
+        for problem, faults in zip(problems, threads.map(install, problems, directories), strict=True):
             if faults:
                 print(plain(f"{problem.name}: left out: {' '.join(faults[0].split()):.300}"), flush=True)
-    print(f"{written} of {len(problems)} reference solutions pass: wrote their challenges to {arguments.out}")
+    print(f"wrote {len(written)} of {len(problems)} problems to {arguments.out}")
+    solved = sum(bool(problem.solution) for problem in written)
+    if solved:
+        print(f"{solved} have a solution of the benchmark's own, and it passes")
+    if solved < len(written):
+        print(f"{len(written) - solved} have no solution, so nothing proves that their tests can be passed")
     return 0 if written else 1
