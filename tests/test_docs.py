@@ -1,5 +1,6 @@
 """The manual is true: its examples run, its links lead somewhere, and its generated parts are current."""
 
+import json
 import os
 import re
 import subprocess
@@ -13,6 +14,8 @@ from pytest_archeval.engine.flags import OPTIONS
 from pytest_archeval.schema.card import Card
 from pytest_archeval.schema.documents import parse_yaml
 from pytest_archeval.schema.manifest import Manifest
+from tests.model_server import bash
+from tests.test_generation import GENERATOR, SMALL_BUDGET, SPACE
 
 ROOT = Path(__file__).parents[1]
 CLOSURE_FILES = {"deliverables": ["flow.json", "fir.v"]}
@@ -47,15 +50,51 @@ def test_links_lead_to_pages_and_headings(page):
 
 
 def test_the_guide_leads_to_a_sound_challenge(tmp_path):
-    assert "as expected" in shell("".join(blocks("docs/first-challenge.md", "sh")), tmp_path)
+    assert "as expected" in shell("".join(blocks("docs/guides/add-a-challenge.md", "sh")), tmp_path)
     assert (tmp_path / "baselines/small_cache.json").exists()
+
+
+def follow(guide, project):
+    return shell("".join(blocks(f"docs/guides/{guide}.md", "sh")), project.path)
+
+
+def test_the_guide_s_agent_is_evaluated(project):
+    project.challenge("systolic_array", suites=["core"])
+    (project.path / "conftest.py").write_text(blocks("docs/guides/evaluate-my-agent.md", "python")[0])
+    printed = follow("evaluate-my-agent", project)
+    assert "3 passed" in printed
+    assert "ls . evidence" in printed
+    assert (project.path / "reports/mine/index.html").exists()
+
+
+def test_the_guide_compares_three_models(project, models):
+    project.challenge(suites=["core"])
+    models.script = [bash("connector submit_and_wait")]
+    follow("compare-models", project)
+    groups = json.loads((project.path / "reports/all/summary.json").read_text())["groups"]
+    assert [(group["valid"], group["rank"]) for group in groups] == [(3, 1)] * 3
+
+
+def test_the_guide_gates_a_release(project):
+    project.challenge(suites=["core"])
+    project.agent("submit(8)")
+    printed = follow("gate-a-release", project)
+    assert "Gate passed" in printed
+    assert re.search(r"v1.*v2", printed.rpartition(" passed")[2], re.DOTALL)
+
+
+def test_the_guide_makes_a_private_suite(project):
+    for name in ("systolic_array", "layer_mapping"):
+        project.challenge(name, {"generate.py": GENERATOR + SMALL_BUDGET}, **SPACE)
+    assert "2 passed" in follow("make-a-private-suite", project)
+    assert len(list(project.path.glob("training/*/challenge.yaml"))) == 3
 
 
 def test_the_workflow_s_steps_merge_two_shards_and_pass_the_gate(project):
     project.challenge(suites=["core"])
     project.agent("submit(8)")
     project.run("--agent=mine", "--archeval-repeats=3", directory=project.path / "reports/last-release")
-    jobs = parse_yaml(blocks("docs/gates.md", "yaml")[0].encode())["jobs"]
+    jobs = parse_yaml(blocks("docs/guides/gate-a-release.md", "yaml")[0].encode())["jobs"]
     (_, trials), (_, *gate) = ([step["run"] for step in job["steps"] if "run" in step] for job in jobs.values())
     for shard in "12":
         shell(f"{trials.replace('${{ matrix.shard }}', shard)}mkdir -p shards; mv run shards/{shard}", project.path)

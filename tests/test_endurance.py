@@ -24,7 +24,7 @@ pytest_plugins = ["tests.engine"]
 TRIALS = int(os.environ.get("ENDURANCE_TRIALS", "42"))
 AT_ONCE = 8 if TRIALS > 100 else 3
 MORE_FILES = {"bwrap": 24, "docker": 72}
-"""What a trial's process may open after its first trial. With Docker that is up to four spare containers, of six files each,
+"""What a worker may open after its first trial. With Docker that is up to four spare containers, of six files each,
 and connections to the engine. When they appear depends on the order of the trials."""
 UNRULY = r"""
     import random
