@@ -174,6 +174,7 @@ def test_settings_and_adapters_come_from_the_project_as_for_pytest(project, arch
         (lambda engine: engine.evaluate("starter", settings=["L4"]), "there is no setting `L4`"),
         (lambda engine: engine.evaluate("starter", challenges=["nothing"]), "nothing is no challenge"),
         (lambda engine: engine.evaluate("starter", repeats=0), "at least 1"),
+        (lambda engine: engine.trial("toy", "L1,L2").__enter__(), "a trial has one setting"),
         (lambda engine: [engine.evaluate(lambda trial: None, settings="L1") for _ in "ab"], "give this one a `name`"),
     ],
 )

@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from pytest_archeval.schema.challenge import SUITE
-from tests.project import EVALUATE, write_challenge
+from tests.project import EVALUATE, SIMULATE, write_challenge
+from tests.scripts import stored_bytes
 
 CARDS = [yaml.safe_load(path.read_text()) for path in SUITE.glob("challenges/*/challenge.yaml")]
 CORE = [card for card in CARDS if "core" in card.get("suites", [])]
@@ -453,3 +454,65 @@ def test_a_change_of_wording_is_named_and_can_be_accepted(project):
         assert refused.pytest.ret != 0 and "prompt.md" in refused.output
         accepted = project.run(*command, "--archeval-accept-change=prompt.md", directory=directory and refused.path)
         assert accepted.pytest.ret == 0
+
+
+def test_a_design_that_fails_the_hold_out_is_reported_where_there_is_no_reference(project):
+    simulate = SIMULATE.replace('10 * design["width"]', 'workload.get("scale", 10) * design["width"]')
+    holdout = '{"work": 80, "scale": 40}'
+    project.challenge(files={"simulate.py": simulate, "holdout/c.json": holdout, "reference/design.json": None})
+    run = project.play("submit(8)", "L1", "-v")
+    run.pytest.assert_outcomes(passed=1)
+    assert "PASSED 2.000, attainment 0.00" in run.output
+
+
+def test_a_reference_that_fails_the_hold_out_is_found_before_the_agent_starts(project):
+    simulate = SIMULATE.replace('10 * design["width"]', 'workload.get("scale", 10) * design["width"]')
+    project.challenge(files={"simulate.py": simulate, "holdout/c.json": '{"work": 80, "scale": 20}'})
+    project.agent("open('started', 'w').close()")
+    result = project.run("--agent=mine", "--setting=L1").result
+    assert result["outcome"] == "ERROR" and "the reference is not valid on holdout/" in result["detail"]
+    assert not (project.path / "started").exists()
+
+
+def test_a_fixture_that_changes_the_card_is_obeyed(project):
+    project.challenge()
+    project.pytester.makeconftest("""
+        import dataclasses, pytest
+        @pytest.fixture
+        def challenge(challenge):
+            return dataclasses.replace(challenge, card=challenge.card.model_copy(update={"constraints": []}))
+    """)
+    assert project.play("submit(32)").result["score"] == 8
+
+
+@pytest.mark.parametrize(
+    ("errors", "outcome", "is_blamed"),
+    [
+        ("KeyError(), ExceptionGroup('inner', [ProviderError('503')])", "ERROR", False),
+        ("TrialOver(), TrialOver()", "SIM_OK", False),
+        ("TrialOver(), KeyError()", "SIM_OK", True),
+    ],
+)
+def test_what_a_task_group_raises_is_judged_by_the_errors_in_it(project, errors, outcome, is_blamed):
+    project.challenge()
+    project.agent(f"submit(8); raise ExceptionGroup('tasks', [{errors}])")
+    result = project.run("--agent=mine", "--setting=L1").result
+    assert (result["outcome"], bool(result["agent_error"])) == (outcome, is_blamed)
+
+
+def test_the_reason_for_which_a_run_stopped_holds_no_key(project, monkeypatch):
+    monkeypatch.setenv("MADE_UP_API_KEY", key := "made-up-0123456789")
+    run = project.play("raise RunStopped('wrong key ' + os.environ['MADE_UP_API_KEY'])", error=True)
+    assert "can be resumed: wrong key [redacted]" in run.output
+    assert key not in run.output and key.encode() not in stored_bytes(run)
+
+
+def test_half_an_emoji_in_a_design_is_the_agents_mistake(project):
+    project.challenge(space={"width": [2, 4, 8, 16]})
+    body = r"""
+        trial.write("design.json", '{"\\ud83d": 1}')
+        trial.write("candidates/a/design.json", '{"\\ud83d": 1}')
+        trial.write("prediction.json", '{"\\ud83d": 1, "\\ud83d": 1}')
+        assert "is not a knob" in trial.run("connector submit_and_wait").output
+    """
+    assert project.play(body, "L3").result["outcome"] == "VALIDATION_REJECT"

@@ -84,7 +84,7 @@ class Engine:
         An exception of the block's own is recorded as the agent's, and raised again once the trial is scored.
         Fault is raised for what is not the agent's doing, and the trial is then stored as an error.
         """
-        loaded, (chosen,) = self._one(challenge), _settings(setting)
+        loaded, chosen = self._one(challenge), _one_setting(setting)
         key = self._plan_next(loaded, agent, chosen)
         runner, raised = self._runner, None
         with self._run.running(), ExitStack() as opened:
@@ -220,3 +220,10 @@ def _settings(names: str | Iterable[str]) -> list[Setting]:
         return parse_settings(names)
     except ValueError as error:
         raise BadInput(str(error)) from None
+
+
+def _one_setting(name: str) -> Setting:
+    settings = _settings(name)
+    if len(settings) != 1:
+        raise BadInput(f"a trial has one setting, and `{name}` names {len(settings)}")
+    return settings[0]

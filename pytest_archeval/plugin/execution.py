@@ -1,8 +1,9 @@
 """Run items: the one place where faults become pytest errors, and where every item gets a stored result."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import Any
 
 import pytest
 
@@ -69,11 +70,7 @@ class Execution:
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         if report.when != "call" or not report.passed:
             return None
-        figures = dict(report.user_properties)
-        words = f"{figures['score']:.3f}" if figures["score"] else f"reward {figures['reward']:.3f}"
-        if figures["score"] and "attainment" in figures:
-            words += f", attainment {figures['attainment']:.2f} (reference {figures['reference_score']:.3f})"
-        return "passed", ".", f"PASSED {words}"
+        return "passed", ".", f"PASSED {_describe(dict(report.user_properties))}"
 
     def _begin(self, item: pytest.Item) -> None:
         """Also when a plugin runs an item again: a scored trial is then kept, and an error gets another attempt."""
@@ -91,3 +88,16 @@ class Execution:
         if item.stash.get(_STORED, False) or RESULT in item.stash:
             return Result.unscored(key, Outcome.SKIPPED if skipped else Outcome.ERROR, str(error))
         return self._runner.store_unscored(key, item.stash[CHALLENGE], error, skipped)
+
+
+def _describe(figures: Mapping[str, Any]) -> str:
+    """A valid design's figures, for its line of `pytest -v`."""
+    if figures["score"] is None:
+        return f"reward {figures['reward']:.3f}"
+    words = f"{figures['score']:.3f}"
+    if "attainment" in figures:
+        words += f", attainment {figures['attainment']:.2f}"
+    # A design that fails the hold-out attains 0 even where there is no reference.
+    if "attainment" in figures and "reference_score" in figures:
+        words += f" (reference {figures['reference_score']:.3f})"
+    return words

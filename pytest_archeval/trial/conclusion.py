@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 
 from ..sandbox.cache import digest, repair
+from ..schema.errors import BadInput
 from ..schema.result import Result, TrialKey
 from ..schema.setting import Setting
 from ..schema.verdict import Outcome, Verdict
@@ -22,7 +23,17 @@ def prepare_conclusion(verifier: Verifier, setting: Setting) -> None:
     for split in verifier.splits:
         verifier.baseline(split)
     check_probes(verifier, setting)
-    _ = verifier.reference_scores, verifier.record
+    _check_reference(verifier)
+    _ = verifier.record  # It raises if the file is damaged.
+
+
+def _check_reference(verifier: Verifier) -> None:
+    """Attainment is measured on the hold-out where there is one, so the reference needs a score there."""
+    scores = verifier.reference_scores
+    if verifier.has_holdout and scores.get("workloads") and not scores.get("holdout"):
+        failure = verifier.verify(verifier.reference, "holdout")
+        directory = verifier.challenge.directory / "reference"
+        raise BadInput(f"{directory}: the reference is not valid on holdout/: {failure.outcome}: {failure.detail}")
 
 
 def conclude(key: TrialKey, verifier: Verifier, submissions: Submissions, state: TrialState) -> Result:

@@ -101,19 +101,27 @@ class Orchestrator:
 
     def _note_stop(self, raised: BaseException | None) -> str | None:
         """End the trial as the way in which the agent stopped demands. Returns the traceback of its own error."""
-        match raised:
-            case Fault():
-                self.state.fail(raised)
-            case _ if self.state.is_normal_stop(raised):
-                self.state.end(self.state.ending or "the agent finished")
-            case Exception() | SystemExit():
-                # Redacted before it is cut, so that no part of a key is left.
-                self.state.end(f"the agent raised {type(raised).__name__}: {Redactor().text(str(raised)):.200}")
-                return "".join(traceback.format_exception(raised))
-            case BaseException():
-                raise raised
-        return None
+        fault = _fault_in(raised)
+        if fault:
+            self.state.fail(fault)
+            return None
+        if raised is None or self.state.is_normal_stop(raised):
+            self.state.end(self.state.ending or "the agent finished")
+            return None
+        if not isinstance(raised, Exception | SystemExit):
+            raise raised
+        # Redacted before it is cut, so that no part of a key is left.
+        message = Redactor().text(str(raised))
+        self.state.end(f"the agent raised {type(raised).__name__}: {message:.200}")
+        return "".join(traceback.format_exception(raised))
 
     def _record_end(self) -> None:
         self._monitor.record(Ended(reason=self.state.ending or ""))
         save_trajectory(self._directory, self._key, self._identity.version, self._started)
+
+
+def _fault_in(raised: BaseException | None) -> Fault | None:
+    """An agent that uses `asyncio.TaskGroup` raises its tasks' exceptions as a group."""
+    if isinstance(raised, BaseExceptionGroup):
+        return next(filter(None, map(_fault_in, raised.exceptions)), None)
+    return raised if isinstance(raised, Fault) else None

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..schema.errors import RunStopped
+from ..store.redaction import Redactor
 
 
 class RunControl:
@@ -40,7 +41,7 @@ class RunControl:
     def stop(self, reason: str) -> None:
         """The first reason stands."""
         with suppress(FileExistsError), self._stop.open("x", encoding="utf-8") as file:
-            file.write(reason)
+            file.write(Redactor().text(reason))
 
     def restart(self) -> None:
         self._stop.unlink(missing_ok=True)

@@ -142,9 +142,13 @@ class TrialState:
             self._run.stop(str(fault))
         self.end("a fault that is not the agent's")
 
-    def is_normal_stop(self, raised: BaseException | None) -> bool:
+    def is_normal_stop(self, raised: BaseException) -> bool:
         """Whether an agent that raised this has only obeyed the end of its trial."""
-        return raised is None or isinstance(raised, Exception if self.calls_refused else TrialOver)
+        if isinstance(raised, ExceptionGroup):
+            return all(map(self.is_normal_stop, raised.exceptions))
+        if self.calls_refused and isinstance(raised, Exception):
+            return True
+        return isinstance(raised, TrialOver)
 
     def require_open(self) -> None:
         ending = self.ending

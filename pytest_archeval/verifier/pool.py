@@ -25,7 +25,8 @@ class VerifierPool:
         self._closed = False
         self._measurements: Path | None = None
         self._simulators: dict[Path, Simulator] = {}
-        self._verifiers: dict[Path, Verifier] = {}
+        self._verifiers: dict[tuple[Path, str], Verifier] = {}
+        """By directory and card, because a fixture may give a challenge another card."""
         self._latest: Verifier | None = None
 
     def __enter__(self) -> Self:
@@ -46,12 +47,13 @@ class VerifierPool:
 
     def verifier(self, challenge: Challenge) -> Verifier:
         """Only this one and those with an open trial keep sandboxes ready, so memory does not grow with the suite."""
+        key = challenge.directory, challenge.card.model_dump_json()
         with self._lock:
             if self._closed:
                 raise Fault("the engine has been closed")
-            if challenge.directory not in self._verifiers:
-                self._verifiers[challenge.directory] = self._new_verifier(challenge)
-            verifier = self._verifiers[challenge.directory]
+            if key not in self._verifiers:
+                self._verifiers[key] = self._new_verifier(challenge)
+            verifier = self._verifiers[key]
             others = set() if verifier is self._latest else set(self._verifiers.values()) - {verifier}
             self._latest = verifier
         for other in others:
