@@ -123,7 +123,7 @@ class Program:
         """Raises Fault if the program ended through no doing of its own, and ProgramFailed if it crashed."""
         output = Redactor().text(done.output).strip()[-MAX_LAST_WORDS:]
         last_words = f"the program exited with status {done.exit_code}: {output}"
-        if proxy and proxy.failure and not (trial.over and trial.seconds_left):
+        if proxy and proxy.failure and not trial.ended_in_time:
             raise proxy.failure
         if proxy and proxy.declined:
             # A vendor's program may go on to ask for another model, which the proxy refuses.

@@ -24,7 +24,7 @@ from .ending import Ending, load_own
 from .forecast import forecast_cost
 from .loading import Run
 from .options import parse_settings
-from .planning import Planner, agent_info, agent_name, agent_request, run_directory, trial_keys
+from .planning import Planner, agent_info, agent_name, agent_request, run_directory, trial_key, trial_keys
 from .progress import Progress
 from .project import SHIPPED_SUITES, Project, require_distinct_names
 from .runner import AgentFactory, Runner
@@ -183,13 +183,7 @@ class Engine:
             if not self._planner.begun:
                 self._planner.add([])
             repeat = self._repeats[challenge.name, agent, setting] + 1
-            key = TrialKey(
-                challenge=challenge.name,
-                instance_of=challenge.card.instance_of,
-                agent=agent,
-                setting=setting,
-                repeat=repeat,
-            )
+            key = trial_key(challenge, agent, setting, repeat)
             self._run.add_to_plan(key)
             self._note_planned([key])
             self._unreported = True

@@ -41,19 +41,22 @@ def agent_settings(agent: str, info: AgentInfo, wanted: Sequence[Setting]) -> li
     return settings
 
 
+def trial_key(challenge: Challenge, agent: str, setting: Setting, repeat: int, contestant: bool = True) -> TrialKey:
+    return TrialKey(
+        challenge=challenge.name,
+        instance_of=challenge.card.instance_of,
+        agent=agent,
+        setting=setting,
+        repeat=repeat,
+        contestant=contestant,
+    )
+
+
 def trial_keys(
     challenge: Challenge, agent: str, info: AgentInfo, wanted: Sequence[Setting], repeats: int
 ) -> list[TrialKey]:
-    name, original = challenge.name, challenge.card.instance_of
     return [
-        TrialKey(
-            challenge=name,
-            instance_of=original,
-            agent=agent,
-            setting=setting,
-            repeat=repeat,
-            contestant=info.contestant,
-        )
+        trial_key(challenge, agent, setting, repeat, info.contestant)
         for setting in agent_settings(agent, info, wanted)
         for repeat in range(1, repeats + 1)
     ]

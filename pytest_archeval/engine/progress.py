@@ -13,6 +13,7 @@ from ..sandbox.cache import log
 from ..schema.events import Message, Verified
 from ..schema.result import TrialKey
 from ..store.directories import EVENT, RunDirectory, TrialDirectory
+from ..store.growing_file import GrowingFile
 from ..trial.run_control import RunControl
 
 LINE_SECONDS = 60
@@ -24,17 +25,14 @@ class _Watched:
     """A running trial, as its events tell of it. It may run in another process."""
 
     def __init__(self, directory: TrialDirectory) -> None:
-        self._events, self._bytes_read = directory.events, 0
+        self._events = GrowingFile(directory.events)
         self._began = time.monotonic()
         self._steps = 0
         self._best: float | None = None
 
     def describe(self) -> str:
-        with suppress(OSError), self._events.open("rb") as events:
-            events.seek(self._bytes_read)
-            whole_lines, end, _ = events.read().rpartition(b"\n")
-            self._bytes_read += len(whole_lines + end)
-            for line in whole_lines.splitlines():
+        with suppress(OSError):
+            for line in self._events.new_lines():
                 self._take(line)
         best = "no valid design" if self._best is None else f"best {self._best:.3f}"
         return f"{_clock(time.monotonic() - self._began)}  step {self._steps}, {best}"

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..schema.documents import suggest
 from ..schema.errors import BadInput
-from ..store.redaction import SHORTEST_SECRET, Redactor
+from ..store.redaction import REDACTED, SHORTEST_SECRET, Redactor
 from .litellm_library import load_litellm, model_facts
 from .providers import OPENAI, PROVIDERS, Provider, require_extra
 from .retries import retries
@@ -112,7 +112,7 @@ class Model:
     def without_secrets(self, text: str) -> str:
         """An error's text, before anything cuts it short."""
         for secret in self.secrets:
-            text = text.replace(secret, "[redacted]")
+            text = text.replace(secret, REDACTED)
         return Redactor().text(text)
 
     def with_own_fields(self, request: Mapping[str, Any]) -> dict[str, Any]:

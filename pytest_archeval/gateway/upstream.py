@@ -9,6 +9,7 @@ from functools import cache
 
 import httpx
 
+from ..store.redaction import REDACTED
 from .apis import Answer, Api
 from .apis.base import Json, valid_json
 from .calls import Deadline
@@ -108,7 +109,7 @@ class Upstream:
 
 def _hide(secrets: list[str], data: bytes) -> bytes:
     for secret in secrets:
-        data = data.replace(secret.encode(), b"[redacted]")
+        data = data.replace(secret.encode(), REDACTED.encode())
     return data
 
 

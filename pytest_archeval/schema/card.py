@@ -236,6 +236,11 @@ class Card(Strict):
         return next((rule for rule in budgets if self.deep.main_constraint in (None, rule.metric)), None)
 
     @property
+    def constrained_metrics(self) -> set[str]:
+        """Those of which a verdict shows the worst workload's value. The scored metric keeps its mean."""
+        return {constraint.metric for constraint in self.constraints} - {self.metric.name}
+
+    @property
     def rewarded(self) -> bool:
         return self.metric.graded or bool(self.reward)
 

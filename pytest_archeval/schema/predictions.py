@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, computed_field
 
-from .verdict import Record
+from .verdict import Record, rounded
 
 MODELING_FILES = ["analysis.md", "design.md", "prediction.json", "model.py"]
 CANDIDATES = "candidates"
@@ -25,8 +25,7 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
 
 
 def _finite(value: float) -> float | None:
-    """Rounded, so that rounding error never crosses a bound: 2.1 over 0.7 is 3."""
-    return float(f"{value:.12g}") if math.isfinite(value) else None
+    return rounded(value) if math.isfinite(value) else None
 
 
 class Prediction(Record):

@@ -12,6 +12,11 @@ from pydantic import BaseModel, ConfigDict
 Metrics = dict[str, float]
 
 
+def rounded(value: float) -> float:
+    """To 12 digits, so that rounding error never turns a tie into a win or crosses a bound: 2.1 over 0.7 is 3."""
+    return float(f"{value:.12g}")
+
+
 class Record(BaseModel):
     """The base of everything that is stored."""
 

@@ -59,7 +59,7 @@ def write_prompt(
         probes=len(challenge.inputs("probes")),
         card=card,
         parameters=json.dumps(card.parameters),
-        constrained={constraint.metric for constraint in card.constraints} - {card.metric.name},
+        constrained=card.constrained_metrics,
         may_be_program=may_be_program(card),
         setting=setting,
         rules=setting.rules,

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..schema.errors import RunStopped
+from ..store.growing_file import GrowingFile
 from ..store.redaction import Redactor
 
 
@@ -15,7 +16,8 @@ class RunControl:
         self._costs, self._stop = directory / "costs.txt", directory / ".stopped"
         self._max_cost = max_cost
         self._lock = threading.Lock()
-        self._spent, self._bytes_read = 0.0, 0
+        self._charges = GrowingFile(self._costs)
+        self._spent = 0.0
 
     def charge(self, dollars: float) -> None:
         with self._costs.open("a") as costs:
@@ -24,12 +26,9 @@ class RunControl:
     @property
     def spent(self) -> float:
         """On priced calls, by every attempt at every trial."""
-        with self._lock, suppress(FileNotFoundError), self._costs.open("rb") as costs:
-            costs.seek(self._bytes_read)
-            whole_lines, end, _ = costs.read().rpartition(b"\n")
-            self._bytes_read += len(whole_lines + end)
-            self._spent += sum(map(float, whole_lines.split()))
-        return self._spent
+        with self._lock:
+            self._spent += sum(map(float, self._charges.new_lines()))
+            return self._spent
 
     @property
     def stopped(self) -> str | None:

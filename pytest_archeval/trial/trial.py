@@ -77,6 +77,11 @@ class Trial:
         return self._state.steps_left
 
     @property
+    def ended_in_time(self) -> bool:
+        """Whether it ended before its time limit. A call of the model that fails after that has cost it nothing."""
+        return self.over and self.seconds_left > 0
+
+    @property
     def told_over(self) -> bool:
         """Whether a submission, a tool or a call of the model has been refused because the trial is over."""
         return self._state.told_over
@@ -175,7 +180,7 @@ class Trial:
         """A client turns a failure into an exception of its own, which must not count against the agent."""
         endpoint.close()
         self._state.calls_refused |= endpoint.proxy.turned_away
-        if endpoint.proxy.failure and not (self.over and self.seconds_left):
+        if endpoint.proxy.failure and not self.ended_in_time:
             self._state.fail(endpoint.proxy.failure)
 
     @contextmanager

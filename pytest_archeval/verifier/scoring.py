@@ -7,15 +7,14 @@ from statistics import fmean, geometric_mean
 
 from ..schema.card import Card, Constraint, Metric, Target
 from ..schema.predictions import MIN_CANDIDATES
-from ..schema.verdict import Evaluation, Metrics, Outcome
+from ..schema.verdict import Evaluation, Metrics, Outcome, rounded
 from .design import GateFailed, Invalid
 
 Workloads = Mapping[str, Metrics]
 
 
 def geomean(values: Sequence[float]) -> float:
-    """Rounded to 12 digits, so that rounding error never turns a tie into a win."""
-    return values[0] if len(set(values)) == 1 else float(f"{geometric_mean(values):.12g}")
+    return values[0] if len(set(values)) == 1 else rounded(geometric_mean(values))
 
 
 def check_static(constraints: Iterable[Constraint], metrics: Metrics) -> None:
@@ -90,11 +89,10 @@ def scored_evaluation(card: Card, measured: Evaluation, baseline: Workloads) -> 
         raise
     overall = measured.metrics | {name: value for name, value in figures.items() if value is not None}
     # A constrained metric has no mean to bound, so a rule on it must hold on every workload, as the constraint does.
-    constrained = {constraint.metric for constraint in card.constraints} - {card.metric.name}
-    accepted = all(
-        accepts(card.acceptance, overall | {name: metrics[name] for name in constrained & metrics.keys()})
-        for metrics in measured.workloads.values()
-    )
+    accepted = True
+    for metrics in measured.workloads.values():
+        constrained = {name: metrics[name] for name in card.constrained_metrics & metrics.keys()}
+        accepted &= accepts(card.acceptance, overall | constrained)
     return measured.model_copy(update=figures | {"accepted": accepted if card.acceptance else None})
 
 
@@ -117,7 +115,7 @@ def reward(card: Card, design: Workloads) -> float | None:
     if not card.reward:
         return None
     losses = [sum(_loss(target, metrics) for target in card.reward) for metrics in design.values()]
-    return float(f"{math.exp(-fmean(losses)):.12g}")
+    return rounded(math.exp(-fmean(losses)))
 
 
 def accepts(rules: Iterable[Constraint], figures: Metrics) -> bool:
@@ -180,8 +178,7 @@ def _worst(values: Sequence[float], constraints: Sequence[Constraint]) -> float:
 
 
 def _mean(values: Sequence[float]) -> float:
-    """Rounded as the geomean is, so that rounding error never misses a threshold."""
-    return float(f"{fmean(values):.12g}")
+    return rounded(fmean(values))
 
 
 def _loss(target: Target, metrics: Metrics) -> float:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from ...schema.card import LENGTHS, Constraint
 from ...schema.errors import BadInput
+from ...schema.predictions import MIN_CANDIDATES
 from ...schema.result import TrialKey, attainment
 from ...schema.setting import Setting
 from ...schema.space import nest
@@ -262,8 +263,8 @@ class DeepCheck:
 
     def _need_probes(self) -> None:
         self._need_score()
-        if len(self._valid_probes) < 3:
-            raise DoesNotApply("there are fewer than 3 valid probes")
+        if len(self._valid_probes) < MIN_CANDIDATES:
+            raise DoesNotApply(f"there are fewer than {MIN_CANDIDATES} valid probes")
 
     def _seed(self, repeat: int) -> int:
         return TrialKey(challenge=self._verifier.challenge.name, agent="search", setting=Setting.L1, repeat=repeat).seed
