@@ -48,7 +48,7 @@ def agent_timer(verifier: Verifier, monkeypatch: pytest.MonkeyPatch) -> Agent:
     def solve(trial: Trial) -> None:
         for name, data in {**verifier.reference.files, "client.py": MCP_CLIENT}.items():
             trial.write(name, data)
-        verifier.evaluator.rest()
+        verifier.evaluator.release_idle()
         with monkeypatch.context() as patch:
             patch.setattr(verifier, "verify", afresh)
             first, python = timed(trial.submit_and_wait), timed(trial.submit_and_wait)

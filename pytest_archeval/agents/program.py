@@ -34,9 +34,9 @@ HOME, PROMPT = "/tmp/home", "/tmp/prompt.md"
 PORT = 8642
 PROXY = f"http://127.0.0.1:{PORT}"
 PLACEHOLDER = "the-proxy-adds-the-key"
-LAST_WORDS_SECONDS = 10
+EXIT_SECONDS = 10
 """How long a program may go on once its trial is over."""
-MAX_LAST_WORDS = 600
+MAX_QUOTED_OUTPUT = 600
 
 
 class ProgramFailed(Exception):
@@ -113,16 +113,16 @@ class Program:
             def finished() -> bool:
                 nonlocal over_at
                 over_at = min(over_at, time.monotonic()) if trial.over else math.inf
-                return bool(proxy and proxy.closed) or time.monotonic() > over_at + LAST_WORDS_SECONDS
+                return bool(proxy and proxy.closed) or time.monotonic() > over_at + EXIT_SECONDS
 
-            listener = transcript.hear if self.command_log else None
+            listener = transcript.take_output if self.command_log else None
             done = trial.run(self._script, math.inf, env=self._variables(trial), until=finished, on_output=listener)
         self._judge_exit(trial, done, proxy)
 
     def _judge_exit(self, trial: Trial, done: Done, proxy: "Proxy | None") -> None:
         """Raises Fault if the program ended through no doing of its own, and ProgramFailed if it crashed."""
-        output = Redactor().text(done.output).strip()[-MAX_LAST_WORDS:]
-        last_words = f"the program exited with status {done.exit_code}: {output}"
+        output = Redactor().text(done.output).strip()[-MAX_QUOTED_OUTPUT:]
+        exit_report = f"the program exited with status {done.exit_code}: {output}"
         if proxy and proxy.failure and not trial.ended_in_time:
             raise proxy.failure
         if proxy and proxy.declined:
@@ -131,10 +131,10 @@ class Program:
             return
         cut_off = proxy and (not proxy.answered or (done.exit_code and (proxy.refusal or proxy.abandoned)))
         if proxy and cut_off and self.built_in and not trial.over:
-            raise Fault(f"{proxy.refusal or 'no answer came from the model'}, and {last_words}")
+            raise Fault(f"{proxy.refusal or 'no answer came from the model'}, and {exit_report}")
         stopped_by_us = trial.over and (trial.told_over or done.exceeded == "wall")
         if done.exit_code and not stopped_by_us:
-            raise ProgramFailed(last_words)
+            raise ProgramFailed(exit_report)
 
     @contextmanager
     def _proxy(self, trial: Trial, transcript: Transcript) -> Iterator["Proxy | None"]:

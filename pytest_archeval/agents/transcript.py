@@ -31,8 +31,8 @@ class Transcript:
 
     def expect(self, calls: Iterable[Call]) -> None:
         """The connector records its own calls, and a command log its program's commands."""
-        told = self._command_log.tools if self._command_log else ()
-        new = [call for call in calls if not (_CONNECTOR.match(call.name) or call.name in told)]
+        logged = self._command_log.tools if self._command_log else ()
+        new = [call for call in calls if not (_CONNECTOR.match(call.name) or call.name in logged)]
         with self._lock:
             self._open += [(call, time.monotonic()) for call in new]
 
@@ -44,14 +44,14 @@ class Transcript:
                     self._open.remove(found)
                     self._trial.report(_event(*found, output[:MAX_TEXT]))
 
-    def hear(self, output: bytes) -> None:
+    def take_output(self, output: bytes) -> None:
         """Take a piece of what the program prints."""
         *lines, rest = (self._unfinished_line + output).split(b"\n")
         self._unfinished_line = rest[:MAX_LINE]
         assert self._command_log
         for line in lines:
             with suppress(ValueError, RecursionError):
-                self._command_log.tell(self, json.loads(line))
+                self._command_log.read_line(self, json.loads(line))
 
     def finish(self) -> None:
         with suppress(TrialOver):
@@ -63,8 +63,9 @@ class CommandLog:
     """For a program that says more about its commands in lines of JSON than its model's tool calls do."""
 
     tools: tuple[str, ...]
-    """The model's tools that it speaks for."""
-    tell: Callable[[Transcript, Any], None]
+    """The model's tools whose calls it reports, so that they are not recorded twice."""
+    read_line: Callable[[Transcript, Any], None]
+    """Tells the transcript what one parsed line says."""
 
 
 def _event(call: Call, asked: float, output: str) -> Command | Read | Action:

@@ -16,8 +16,8 @@ from .transcript import CommandLog, Transcript
 
 CODEX, CLAUDE_CODE, GEMINI_CLI = "0.177.4", "2.1.358", "0.72.0"
 _MCP = {"command": "/opt/archeval/bin/connector", "args": ["mcp"]}
-_PATIENCE = 86_400
-"""Seconds. A verdict may queue for long, and a model call may be retried by the proxy."""
+_TIMEOUT_SECONDS = 86_400
+"""A verdict may queue for long, and a model call may be retried by the proxy."""
 _MEMORY_MB = 2048
 
 
@@ -45,14 +45,14 @@ name = "proxy"
 base_url = "{PROXY}/v1"
 env_key = "OPENAI_API_KEY"
 wire_api = "responses"
-stream_idle_timeout_ms = {1000 * _PATIENCE}
+stream_idle_timeout_ms = {1000 * _TIMEOUT_SECONDS}
 
 [mcp_servers.connector]
 command = "{_MCP["command"]}"
 args = ["mcp"]
 required = true
 startup_timeout_sec = 300
-tool_timeout_sec = {_PATIENCE}
+tool_timeout_sec = {_TIMEOUT_SECONDS}
 """
     return Program(
         "codex exec --json --skip-git-repo-check --ephemeral --dangerously-bypass-approvals-and-sandbox"
@@ -64,13 +64,13 @@ tool_timeout_sec = {_PATIENCE}
         home={".codex/config.toml": configuration, "tmp/.keep": ""},
         memory_mb=_MEMORY_MB,
         version=CODEX,
-        command_log=CommandLog(("exec_command", "write_stdin"), _tell_codex_commands),
+        command_log=CommandLog(("exec_command", "write_stdin"), _read_codex_line),
         built_in=True,
         effort=model.effort or "default",
     )
 
 
-def _tell_codex_commands(transcript: Transcript, line: object) -> None:
+def _read_codex_line(transcript: Transcript, line: object) -> None:
     """Newer models write scripts that run the commands, so their tool calls do not show them."""
     match line:
         case {"type": stage, "item": {"type": "command_execution", "id": str(id), "command": str(command)} as item}:
@@ -99,7 +99,7 @@ def claude_code(text: str | None) -> Program:
         npm=[f"@anthropic-ai/claude-code@{CLAUDE_CODE}"],
         env={
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            **dict.fromkeys(timeouts, str(1000 * _PATIENCE)),
+            **dict.fromkeys(timeouts, str(1000 * _TIMEOUT_SECONDS)),
             "MCP_TIMEOUT": "300000",
             **dict.fromkeys(helpers, model.name),
         },
@@ -130,13 +130,13 @@ def gemini_cli(text: str | None) -> Program:
         "privacy": {"usageStatisticsEnabled": False},
         "general": {"enableAutoUpdate": False},
         "tools": {"exclude": ["google_web_search", "web_fetch"]},
-        "mcpServers": {"connector": _MCP | {"timeout": 1000 * _PATIENCE, "trust": True}},
+        "mcpServers": {"connector": _MCP | {"timeout": 1000 * _TIMEOUT_SECONDS, "trust": True}},
     }
     return Program(
         'gemini --model "$ARCHEVAL_MODEL" --output-format stream-json --approval-mode yolo --skip-trust',
         proxied,
         npm=[f"@google/gemini-cli@{GEMINI_CLI}"],
-        env={"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_API_HEADERS_TIMEOUT_MS": str(1000 * _PATIENCE)},
+        env={"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_API_HEADERS_TIMEOUT_MS": str(1000 * _TIMEOUT_SECONDS)},
         home={".gemini/settings.json": json.dumps(settings)},
         memory_mb=_MEMORY_MB,
         version=GEMINI_CLI,

@@ -40,35 +40,37 @@ _SINCE_FIRST_RELEASE = {"version", "attainment", "fingerprint_parts", "reference
 
 
 @dataclass
-class Finding:
+class AuditEntry:
+    """What the audit found about the run as a whole, or about one trial."""
+
     subject: str
     differences: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     trials: int = 0
 
 
-def audit_run(path: Path, project: Project, pool: VerifierPool, places: Sequence[Path]) -> Iterator[Finding]:
+def audit_run(path: Path, project: Project, pool: VerifierPool, places: Sequence[Path]) -> Iterator[AuditEntry]:
     """The challenges are those in `places`, else the project's or the shipped ones of the same names."""
     run = load_run(path, afresh=True)
     named = {directory.name: directory for directory in project.find_challenges(places)}
-    yield Finding(
+    yield AuditEntry(
         str(path), [*run.flaws, *refusals(run.changes, run.plan.accepted_changes), *_summary_differences(run, path)]
     )
     with TemporaryDirectory() as nothing_measured_yet:
         pool.measure_afresh(Path(nothing_measured_yet))
         for trial in sorted(run.trials, key=lambda each: each.result.challenge):
-            result, finding = trial.result, Finding(trial.result.id)
+            result, entry = trial.result, AuditEntry(trial.result.id)
             if result.outcome.scored:
                 try:
                     challenge = project.load(named.get(result.challenge) or _find_by_name(project, result.challenge))
-                    finding = _audit_trial(trial.directory, pool.verifier(challenge))
+                    entry = _audit_trial(trial.directory, pool.verifier(challenge))
                 except Fault as fault:
-                    finding.differences.append(f"cannot be measured again: {fault}")
+                    entry.differences.append(f"cannot be measured again: {fault}")
             elif trial.directory.result.exists() and not _is_readable(trial.directory):
-                finding.differences.append(result.detail)
+                entry.differences.append(result.detail)
             else:
-                finding.notes.append(f"was not scored: {result.outcome}")
-            yield finding
+                entry.notes.append(f"was not scored: {result.outcome}")
+            yield entry
 
 
 def _find_by_name(project: Project, name: str) -> Path:
@@ -88,9 +90,9 @@ def _is_readable(directory: TrialDirectory) -> bool:
     return True
 
 
-def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> Finding:
+def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> AuditEntry:
     stored = directory.read_result()
-    finding = Finding(stored.id, list(_contradictions(stored, directory)), trials=1)
+    entry = AuditEntry(stored.id, list(_contradictions(stored, directory)), trials=1)
     final = final_submission(stored.submissions)
     files = directory.read_submission(final.number) if final else None
     verdict = Verdict(outcome=Outcome.NO_SUBMISSION)
@@ -99,7 +101,7 @@ def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> Finding:
         verdict = evaluation.verdict(stored.setting.rules.feedback)
         as_submitted = {f"submission {final.number}": final.model_dump(mode="json", include=_LASTING_RESULT)}
         measured = {f"submission {final.number}": verdict.model_dump(mode="json")}
-        finding.differences += _differences(as_submitted, measured, "measures")
+        entry.differences += _differences(as_submitted, measured, "measures")
     again = assess(stored, verifier, verdict, files).model_dump(mode="json")
     written = json.loads(directory.result.read_bytes())
     if written.keys() & _SINCE_FIRST_RELEASE:
@@ -109,13 +111,13 @@ def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> Finding:
     else:
         claimed = stored.model_dump(mode="json", include=_LASTING_RESULT, exclude_none=True)
         claimed["holdout"] = stored.holdout and stored.holdout.model_dump(mode="json", include=_LASTING_RESULT)
-        finding.notes.append("release 0.1.0 made it, so only its outcome, scores and rewards are compared")
-    finding.differences += _differences(claimed, again, "measures")
+        entry.notes.append("release 0.1.0 made it, so only its outcome, scores and rewards are compared")
+    entry.differences += _differences(claimed, again, "measures")
     if changed := stored.fingerprint_parts and differing(stored.fingerprint_parts, fingerprint_parts(verifier)):
-        finding.notes.append(f"the challenge here differs from the run's in {abridge(changed)}")
-    if finding.differences and any(REDACTED.encode() in data for data in (files or {}).values()):
-        finding.notes.append("a key was removed from its stored files, so they are not quite what was measured")
-    return finding
+        entry.notes.append(f"the challenge here differs from the run's in {abridge(changed)}")
+    if entry.differences and any(REDACTED.encode() in data for data in (files or {}).values()):
+        entry.notes.append("a key was removed from its stored files, so they are not quite what was measured")
+    return entry
 
 
 def _contradictions(stored: Result, directory: TrialDirectory) -> Iterator[str]:

@@ -47,7 +47,7 @@ class Ending:
 def load_own(path: Path, planner: "Planner") -> Run:
     """The run that this process has made, with what made it now in its plan."""
     run = load_run(path)
-    return replace(run, plan=planner.record_makers(run.brief_results))
+    return replace(run, plan=planner.record_provenance(run.brief_results))
 
 
 def store_merged(run: Run, sources: Sequence[Path], path: Path) -> Run:

@@ -62,8 +62,8 @@ def trial_keys(
     ]
 
 
-def share(keys: Iterable[TrialKey], shard: Shard) -> set[TrialKey]:
-    """A shard's trials. They are dealt out in turn, whatever order a machine finds them in."""
+def shard_trials(keys: Iterable[TrialKey], shard: Shard) -> set[TrialKey]:
+    """They are dealt out in turn, whatever order a machine finds them in."""
     ordered = sorted(keys, key=lambda key: (key.challenge, key.agent, key.setting, key.repeat))
     return set(ordered[shard.index - 1 :: shard.count])
 
@@ -107,7 +107,7 @@ class Planner:
         RunControl(self._run.path).restart()
         self.begun = True
 
-    def record_makers(self, results: Sequence[Result]) -> Plan:
+    def record_provenance(self, results: Sequence[Result]) -> Plan:
         """Add to the plan what only the trials could tell."""
         found = {
             "agents": {result.agent: result.agent_identity for result in results if result.agent_identity},

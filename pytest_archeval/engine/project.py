@@ -22,11 +22,11 @@ _HOOK = "pytest_archeval_adapters"
 
 
 class Project:
-    def __init__(self, root: Path, settings: Mapping[str, Any], hooked: Iterable[str | Path]) -> None:
-        """`settings` are those of the ini file, and `hooked` the directories of adapters that plugins name."""
+    def __init__(self, root: Path, settings: Mapping[str, Any], hook_adapters: Iterable[str | Path]) -> None:
+        """`settings` are those of the ini file, and `hook_adapters` the directories of adapters that plugins name."""
         self.root = root
         self._settings = settings
-        self._adapter_roots = [root / "adapters", *map(Path, hooked)]
+        self._adapter_roots = [root / "adapters", *map(Path, hook_adapters)]
         self.adapters = Adapters(self._adapter_roots)
         self._challenges: dict[Path, Challenge] = {}
 
@@ -35,7 +35,7 @@ class Project:
         """As pytest would if it were started there."""
         start = (start or Path.cwd()).absolute()
         root, section = ini.find_root(start)
-        return cls(root, ini.our_settings(section), _hooked(root, start, section))
+        return cls(root, ini.our_settings(section), _adapters_from_hooks(root, start, section))
 
     def options(self, given: Mapping[str, Any], here: Path | None = None) -> Options:
         options = Options.combine(self._settings, self.root, given, here or Path.cwd())
@@ -101,7 +101,7 @@ def _cards(place: Path) -> list[Path]:
     return cards if len(cards) == 1 else [card for card in cards if not (card.parents[1] / MANIFEST).exists()]
 
 
-def _hooked(root: Path, start: Path, section: Mapping[str, Any]) -> list[Path]:
+def _adapters_from_hooks(root: Path, start: Path, section: Mapping[str, Any]) -> list[Path]:
     """From the `conftest.py` files and the plugins that pytest has loaded by the time it is configured."""
     anchors = [path for glob in ini.words(section, "testpaths") if start == root for path in root.glob(glob)] or [start]
     places = [place for anchor in anchors for place in (*anchor.glob("test*"), anchor, *anchor.parents)]

@@ -14,7 +14,7 @@ from .apis.base import valid_text
 from .failures import Outage
 from .model import Model
 from .prices import bill, warn_once, warn_unpriced
-from .retries import Patience, SharedBackOff
+from .retries import RetrySchedule, SharedBackOff
 
 SILENCE_SECONDS = 600
 SECONDS_WITHOUT_A_TRIAL = 3600
@@ -62,16 +62,16 @@ def call(model: Model, attempt: Attempt, account: Account | None) -> Answer:
     """Raises ProviderError, Unanswerable or TrialOver."""
     where = (model.provider.url, model.provider.key) if model.provider else ()
     shared = SharedBackOff(digest(model.id, *where))
-    patience = Patience(shared)
+    schedule = RetrySchedule(shared)
     try:
         with account.holding_a_step() if account else nullcontext():
             while True:
-                while patience.seconds_to_wait > 0:
-                    (account.wait if account else time.sleep)(max(patience.seconds_to_wait, 0))
+                while schedule.seconds_to_wait > 0:
+                    (account.wait if account else time.sleep)(max(schedule.seconds_to_wait, 0))
                 try:
                     answer = _ask_once(model, attempt, account)
                 except Outage as outage:
-                    patience.bear(outage)
+                    schedule.note_failure(outage)
                 else:
                     shared.note_answer()
                     return answer

@@ -13,7 +13,7 @@ from typing import Any, Self
 from ..schema.events import Message
 from ..store.redaction import Redactor
 from .apis import APIS, CHAT, RESPONSES, Answer, Api, Call, Question
-from .apis.base import Json, given, valid_json
+from .apis.base import Json, valid_json, without_empty
 from .calls import Account, Deadline, call
 from .failures import Outage, Rejected, Unanswerable, classify
 from .litellm_library import load_litellm
@@ -129,7 +129,7 @@ def ask_through_litellm(model: Model, arguments: Mapping[str, Any], account: Acc
     with account.preparing() if account else nullcontext():
         litellm = load_litellm()
     chosen = model.options
-    defaults = given(
+    defaults = without_empty(
         # No effort unless it was asked for: the caller's own arguments may not go with reasoning.
         reasoning_effort=chosen.effort and model.effort,
         temperature=chosen.temperature,

@@ -27,7 +27,7 @@ _SECRET_HEADER = re.compile(r"auth|key|token|secret|password|cookie", re.IGNOREC
 _OWN_FIELDS = ("model", "messages", "input", "contents", "tools")
 
 
-class Options(BaseModel, frozen=True, allow_inf_nan=False):
+class ModelOptions(BaseModel, frozen=True, allow_inf_nan=False):
     effort: Literal["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     temperature: float | None = Field(None, ge=0, le=2)
     top_p: float | None = Field(None, gt=0, le=1)
@@ -45,7 +45,7 @@ class Options(BaseModel, frozen=True, allow_inf_nan=False):
 class Model:
     id: str
     """PROVIDER/MODEL, or any other name that litellm knows."""
-    options: Options
+    options: ModelOptions
 
     @classmethod
     def parse(cls, text: str, allowed: Collection[str] = OPTIONS) -> "Model":
@@ -58,6 +58,7 @@ class Model:
         if "/" not in name and model_facts(name).get("litellm_provider") in PROVIDERS:
             name = f"{model_facts(name)['litellm_provider']}/{name}"
         if name.startswith("openai/responses/") and "api" in allowed:
+            # As litellm spells that choice.
             name = name.replace("responses/", "", 1)
             pairs.append("api=responses")
         return cls(name, _parse_options(pairs, allowed))
@@ -161,7 +162,7 @@ class Model:
             raise BadInput(f"{self.id} takes neither `temperature` nor `top_p` while it reasons: add effort=none")
 
 
-def _parse_options(pairs: list[str], allowed: Collection[str]) -> Options:
+def _parse_options(pairs: list[str], allowed: Collection[str]) -> ModelOptions:
     values: dict[str, Any] = {"header": {}, "body": {}}
     for pair in pairs:
         name, _, value = pair.partition("=")
@@ -183,7 +184,7 @@ def _parse_options(pairs: list[str], allowed: Collection[str]) -> Options:
     if "system" in values:
         values["system"] = _read_system_prompt(values["system"])
     try:
-        return Options(**values)
+        return ModelOptions(**values)
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadInput(f"{problem['loc'][0]}={problem['input']}: {problem['msg']}") from None

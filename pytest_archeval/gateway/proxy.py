@@ -148,7 +148,7 @@ class Proxy:
 
     def _relay(self, api: Api, endpoint: str, request: Json, exchange: Exchange) -> None:
         headers = {name: exchange.header(name) for name in _PASSED_HEADERS if exchange.header(name)}
-        reply = _Passage(exchange)
+        reply = _RelayedReply(exchange)
 
         def attempt(answer: Answer, deadline: Deadline) -> None:
             self._require_open()
@@ -209,7 +209,7 @@ class Proxy:
             self.closed |= self._failures_in_a_row > retries()
 
 
-class _Passage:
+class _RelayedReply:
     """A reply on its way to the client.
 
     A stream's opening events are held back, so that an error that follows them can be retried unseen. Its end is held

@@ -49,7 +49,7 @@ class SharedBackOff:
             _write_time(self._answered, time.time())
 
 
-class Patience:
+class RetrySchedule:
     """The waits of one call, over all its attempts."""
 
     def __init__(self, shared: SharedBackOff) -> None:
@@ -64,19 +64,19 @@ class Patience:
     def seconds_to_wait(self) -> float:
         return max(self._own_resume_at, self._shared.resume_at + self._stagger) - time.time()
 
-    def bear(self, outage: Outage) -> None:
+    def note_failure(self, outage: Outage) -> None:
         """Sets the wait before the next attempt. Raises ProviderError if there is to be none."""
         pause = min(2**self._attempts, LONGEST_PAUSE) if outage.delay is None else outage.delay
         self._attempts += 1
         if isinstance(outage, RateLimit):
-            self._bear_rate_limit(outage, pause)
+            self._note_rate_limit(outage, pause)
         else:
             self._failures += 1
             self._own_resume_at = time.time() + min(pause, LONGEST_PAUSE) * random.uniform(1, 1.25)
         if self._failures > retries():
             raise ProviderError(f"{outage} (tried {self._attempts} times)") from None
 
-    def _bear_rate_limit(self, limit: RateLimit, pause: float) -> None:
+    def _note_rate_limit(self, limit: RateLimit, pause: float) -> None:
         now = time.time()
         if self._limited_since is None or self._shared.answered_at > self._limited_since:
             self._limited_since, self._failures = now, 0

@@ -43,8 +43,8 @@ def activate(config: pytest.Config) -> None:
 
 
 def _read_context(config: pytest.Config) -> Context:
-    hooked = [root for roots in config.hook.pytest_archeval_adapters() for root in roots]
-    project = Project(config.rootpath, options.configured(config), hooked)
+    hook_adapters = [root for roots in config.hook.pytest_archeval_adapters() for root in roots]
+    project = Project(config.rootpath, options.configured(config), hook_adapters)
     chosen = project.options(options.given(config), config.invocation_params.dir)
     described = [info for infos in config.hook.pytest_archeval_agents() for info in infos]
     agents = [(agent, agent_info(agent, described)) for agent in chosen.agent]

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from ..engine.planning import share, trial_keys
+from ..engine.planning import shard_trials, trial_keys
 from ..engine.project import SHIPPED_CHALLENGES, SHIPPED_SUITES, Project, require_distinct_names
 from ..reporters.text import plain
 from ..schema.challenge import CARD, MANIFEST, SHIPPED, SUITE
@@ -133,7 +133,7 @@ class Collection:
         except BadInput as error:
             raise pytest.UsageError(str(error)) from None
         if options.shard:
-            mine = share((item.stash[KEY] for item in items), options.shard)
+            mine = shard_trials((item.stash[KEY] for item in items), options.shard)
             config.hook.pytest_deselected(items=[item for item in items if item.stash[KEY] not in mine])
             items[:] = [item for item in items if item.stash[KEY] in mine]
         self._context.keys.update({item.nodeid: item.stash[KEY] for item in items})

@@ -41,8 +41,8 @@ class Controller:
         self._terminal = os.fdopen(os.dup(1), "w") if sys.stdout.isatty() and not busy else None
         if self._terminal:
             config.add_cleanup(self._terminal.close)
-        self._troubles: dict[str, str] = {}
-        """What pytest could not collect, set up or tear down, by id."""
+        self._failed_phases: dict[str, str] = {}
+        """By pytest's id: `collect`, `setup` or `teardown`, where that did not pass."""
         self._lines: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)
@@ -53,7 +53,7 @@ class Controller:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self._troubles[report.nodeid] = "collect"
+            self._failed_phases[report.nodeid] = "collect"
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self) -> None:
@@ -81,11 +81,11 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "setup":
             # An earlier attempt at an item that is run again no longer counts.
-            self._troubles.pop(report.nodeid, None)
+            self._failed_phases.pop(report.nodeid, None)
             if self._progress:
                 self._progress.end(self._context.keys[report.nodeid])
         if report.when != "call" and not report.passed:
-            self._troubles[report.nodeid] = report.when
+            self._failed_phases[report.nodeid] = report.when
 
     @pytest.hookimpl(wrapper=True)
     def pytest_report_teststatus(self) -> Generator[None, tuple[str, str, Any], tuple[str, str, Any]]:
@@ -113,7 +113,7 @@ class Controller:
 
     @property
     def _uncollected(self) -> list[str]:
-        return [name for name, when in self._troubles.items() if when == "collect"]
+        return [name for name, when in self._failed_phases.items() if when == "collect"]
 
     @property
     def _stops(self) -> bool:
@@ -188,6 +188,6 @@ class Controller:
     def _faults(self, run: Run) -> Iterator[str]:
         """What went wrong although no stored trial says so."""
         unscored = {result.id for result in run.brief_results if not result.outcome.scored}
-        troubled = [name for name, when in self._troubles.items() if when != "collect"]
-        if names := [name for name in troubled if self._context.keys[name].id not in unscored]:
+        failed = [name for name, when in self._failed_phases.items() if when != "collect"]
+        if names := [name for name in failed if self._context.keys[name].id not in unscored]:
             yield f"pytest reports an error or a skip for {abridge(names, 3)}"

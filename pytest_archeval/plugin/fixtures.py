@@ -57,8 +57,8 @@ def verifier(request: pytest.FixtureRequest) -> Verifier:
 @pytest.fixture
 def workspace(request: pytest.FixtureRequest, verifier: Verifier) -> Iterator[Workspace]:
     """The agent's sandbox."""
-    with Workspace(verifier, _checked(request, "setting", Setting)) as furnished:
-        yield furnished
+    with Workspace(verifier, _checked(request, "setting", Setting)) as opened:
+        yield opened
 
 
 @pytest.fixture

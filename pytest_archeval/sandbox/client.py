@@ -57,7 +57,7 @@ class Sandbox:
         self._sending = threading.Lock()
         self._closing = threading.Lock()
         self._gone = self._hung_up = False
-        self._last_words: str | None = None
+        self._error_output: str | None = None
         self._reader = threading.Thread(target=self._read_replies, daemon=True)
         self._reader.start()
 
@@ -79,9 +79,9 @@ class Sandbox:
     def close(self) -> None:
         """Returns once no process of the sandbox is left."""
         with self._closing:
-            if self._last_words is None:
+            if self._error_output is None:
                 self.hang_up()
-                self._last_words = self._guest.stop()
+                self._error_output = self._guest.stop()
                 self._reader.join()
                 self._guest.replies.close()
 
@@ -150,7 +150,7 @@ class Sandbox:
     def require_alive(self) -> None:
         if self._gone:
             self.close()
-            raise Fault(f"the sandbox has ended. {self._last_words or ''}".strip())
+            raise Fault(f"the sandbox has ended. {self._error_output or ''}".strip())
 
     def _exchange(
         self, operation: str, arguments: Mapping[str, Any], body: bytes = b"", tick: Callable[[], None] | None = None

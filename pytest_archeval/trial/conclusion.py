@@ -9,7 +9,7 @@ from ..schema.result import Result, TrialKey
 from ..schema.setting import Setting
 from ..schema.verdict import Outcome, Verdict
 from ..verifier.design import Design
-from ..verifier.identity import is_starter
+from ..verifier.equivalence import is_starter
 from ..verifier.verifier import Verifier
 from .model_grading import check_probes, grade_model
 from .prompt import fingerprint_parts

@@ -17,7 +17,7 @@ from ..schema.predictions import CANDIDATES, MIN_CANDIDATES, MODELING_FILES, Can
 from ..schema.setting import Setting
 from ..verifier.cores import core
 from ..verifier.design import Design, Invalid
-from ..verifier.identity import identity, normalised
+from ..verifier.equivalence import normalised, normalised_digest
 from ..verifier.scoring import kendall_tau
 from ..verifier.verifier import Verifier
 from .workspace import Workspace
@@ -54,14 +54,14 @@ def grade_model(verifier: Verifier, setting: Setting, files: Mapping[str, bytes]
         return Modeling(reason="the card asks for no model")
     if files is None:
         return Modeling(reason="nothing was submitted", probe_reason="nothing was submitted")
-    prediction, faults = _read_modeling_files(files)
+    prediction, unusable = _read_modeling_files(files)
     designs, unused = _distinct_candidates(verifier.card, files)
     candidates = [_measure(verifier, name, design, "candidates") for name, design in designs.items()]
     probes = _measure_probes(verifier)
     baseline = _measure_baseline(verifier)
 
     cases = [*candidates, *probes, baseline]
-    if "model.py" in faults:
+    if "model.py" in unusable:
         for case in cases:
             case.note(unpredicted="model.py is missing")
     else:
@@ -80,7 +80,7 @@ def grade_model(verifier: Verifier, setting: Setting, files: Mapping[str, bytes]
         probes=[case.figures for case in probes],
         baseline=baseline.figures,
         prediction=prediction,
-        problems=faults | unused,
+        problems=unusable | unused,
     )
 
 
@@ -115,17 +115,17 @@ def read_number(output: str) -> float:
 
 def _read_modeling_files(files: Mapping[str, bytes]) -> tuple[Prediction | None, dict[str, str]]:
     """The prediction, and what is wrong with each file that cannot be used."""
-    faults = {}
+    unusable = {}
     for name in MODELING_FILES:
         if not files.get(name, b"").strip():
-            faults[name] = "is empty" if name in files else "is missing"
-    if "prediction.json" in faults:
-        return None, faults
+            unusable[name] = "is empty" if name in files else "is missing"
+    if "prediction.json" in unusable:
+        return None, unusable
     try:
-        return Prediction.model_validate(parse_json(files["prediction.json"])), faults
+        return Prediction.model_validate(parse_json(files["prediction.json"])), unusable
     except ValueError as error:
         cause = problems(error)[0] if isinstance(error, ValidationError) else str(error)
-        return None, faults | {"prediction.json": cause[:200]}
+        return None, unusable | {"prediction.json": cause[:200]}
 
 
 def _distinct_candidates(card: Card, files: Mapping[str, bytes]) -> tuple[dict[str, Design], dict[str, str]]:
@@ -137,7 +137,7 @@ def _distinct_candidates(card: Card, files: Mapping[str, bytes]) -> tuple[dict[s
     for name in names:
         home = f"{CANDIDATES}/{name}/"
         design = Design.among({path.removeprefix(home): files[path] for path in files if path.startswith(home)}, card)
-        first = first_names.setdefault(identity(design, card), name)
+        first = first_names.setdefault(normalised_digest(design, card), name)
         if first != name:
             unused[home] = f"is the same design as {first}"
         elif len(designs) == MAX_CANDIDATES:

@@ -1,4 +1,4 @@
-"""The agent's sandbox, furnished for one setting."""
+"""The agent's sandbox, with the files that one setting allows."""
 
 import threading
 import time
@@ -98,10 +98,10 @@ class Workspace:
                 if self._closed:
                     raise Fault("the workspace has been closed")
                 self._sandbox = self._spares.take(self._spec)
-                self._furnish(self._sandbox)
+                self._fill(self._sandbox)
             return self._sandbox
 
-    def _furnish(self, sandbox: Sandbox) -> None:
+    def _fill(self, sandbox: Sandbox) -> None:
         sandbox.write(self._files)
         # The evidence can be large, and hundreds of workspaces can be open.
         self._files = {}
@@ -147,11 +147,11 @@ class Workspace:
         wanted = {name: file for name, file in plain.items() if name not in self._card.deliverables}
         return Snapshot(wanted | snapshot.files, snapshot.problems)
 
-    def changes(self, allowance: int) -> Changes:
-        """`allowance` bounds the bytes of the contents."""
+    def changes(self, max_bytes: int) -> Changes:
+        """`max_bytes` bounds the bytes of the contents."""
         changed = self.sandbox.ask("changes")[0]
         written, deleted = changed["written"], changed["deleted"]
-        total = min(allowance, MAX_EXTRA_BYTES)
+        total = min(max_bytes, MAX_EXTRA_BYTES)
         files = self.sandbox.read(written, file_limit=MAX_HISTORY_FILE, total_limit=total).files if written else {}
         executed = self.sandbox.ask("executed")[0] if self.programs_watched else {"programs": [], "modules": {}}
         activity = Activity(programs=executed["programs"], modules=executed["modules"], evidence=changed["read"])

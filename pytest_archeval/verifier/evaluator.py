@@ -43,7 +43,7 @@ class Evaluator:
         self._ready: list[Sandbox] = []
         self._open: set[Sandbox] = set()
         self.workspaces = Spares(simulator.backend)
-        """The sandboxes of this challenge's next agents, which rest and close with ours."""
+        """The sandboxes of this challenge's next agents, which are released and closed with ours."""
 
     def measure(self, design: Design, workloads: Sequence[str], exempt: bool) -> Evaluation:
         """The metrics of a canonical design on workloads, given by their paths in the challenge. Raises Invalid."""
@@ -153,7 +153,7 @@ class Evaluator:
             with self._lock:
                 self._users -= 1
 
-    def rest(self) -> None:
+    def release_idle(self) -> None:
         """Free the memory of the ready sandboxes, unless a trial is open. No measurement is disturbed."""
         if not self._users:
             self.workspaces.dismiss()

@@ -11,15 +11,15 @@ from ..schema.documents import load_yaml
 from ..schema.errors import BadInput
 from ..schema.manifest import LOCK, Lock, Packages, Registry, Resolution
 
-TOOLS, ENVIRONMENT = "/opt/tools", "/opt/sim"
+TOOLS_MOUNT, ENVIRONMENT_MOUNT = "/opt/tools", "/opt/sim"
 
 
 def named_packages(adapter: Adapter) -> dict[str, Packages]:
     """What the adapter and those that it uses name, by where it is mounted."""
     manifests = [member.manifest for member in adapter.family]
     merged = {
-        TOOLS: reduce(or_, (manifest.tools for manifest in manifests), Packages()),
-        ENVIRONMENT: reduce(or_, (manifest.environment for manifest in manifests), Packages()),
+        TOOLS_MOUNT: reduce(or_, (manifest.tools for manifest in manifests), Packages()),
+        ENVIRONMENT_MOUNT: reduce(or_, (manifest.environment for manifest in manifests), Packages()),
     }
     return {mount: packages for mount, packages in merged.items() if packages.names}
 

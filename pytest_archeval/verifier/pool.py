@@ -57,7 +57,7 @@ class VerifierPool:
             others = set() if verifier is self._latest else set(self._verifiers.values()) - {verifier}
             self._latest = verifier
         for other in others:
-            other.evaluator.rest()
+            other.evaluator.release_idle()
         return verifier
 
     def measure_afresh(self, directory: Path) -> None:

@@ -22,7 +22,7 @@ from ..schema.errors import Fault
 from ..schema.manifest import LOCK
 from .design import Invalid
 from .installation import find_user_files
-from .pins import ENVIRONMENT, TOOLS, PinnedPackages, named_packages
+from .pins import ENVIRONMENT_MOUNT, TOOLS_MOUNT, PinnedPackages, named_packages
 from .stages import call_stage
 
 Mounts = dict[str, Path]
@@ -107,12 +107,12 @@ class Simulator:
     @locked_property
     def common(self) -> Mounts:
         """For every sandbox. Nothing here can simulate."""
-        return {"/opt/base": base_tree(), "/opt/archeval": runtime_tree(), **self._packages(TOOLS)}
+        return {"/opt/base": base_tree(), "/opt/archeval": runtime_tree(), **self._packages(TOOLS_MOUNT)}
 
     @locked_property
     def runnable(self) -> Mounts:
         """Adds what the simulator needs in order to run."""
-        return {**self.common, **self._packages(ENVIRONMENT), **self._prepared("tools")}
+        return {**self.common, **self._packages(ENVIRONMENT_MOUNT), **self._prepared("tools")}
 
     @locked_property
     def evaluating(self) -> Mounts:
@@ -135,7 +135,7 @@ class Simulator:
         return mounts
 
     def _packages(self, mount: str) -> Mounts:
-        title = f"{'the tools of ' if mount == TOOLS else ''}{self.adapter.manifest.title}"
+        title = f"{'the tools of ' if mount == TOOLS_MOUNT else ''}{self.adapter.manifest.title}"
         return {mount: packages_tree(title, self._pins[mount].exact, mount)} if mount in self._pins else {}
 
     def _code(self, *left_out: str) -> Mounts:
@@ -156,7 +156,7 @@ class Simulator:
         return mounts
 
     def _prepare(self, tree: Path) -> None:
-        mounts = {**self.common, **self._packages(ENVIRONMENT), **self._code(), **self._installation()}
+        mounts = {**self.common, **self._packages(ENVIRONMENT_MOUNT), **self._code(), **self._installation()}
         mounts |= self._prepared("tools", own=False) | self._prepared("workloads", own=False)
         repair(mounts.values(), thorough=True)
         spec = Spec(mounts, self.system, memory_mb=4096, disk_mb=4096)

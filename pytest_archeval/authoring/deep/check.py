@@ -42,7 +42,7 @@ TITLES = {
 }
 
 
-class Progress(Protocol):
+class ProgressDisplay(Protocol):
     def begin(self, title: str) -> None:
         """A test begins."""
 
@@ -84,7 +84,7 @@ class Figure:
 class DeepCheck:
     """For a challenge that passes the plain check. Each method that is named in TITLES is one test."""
 
-    def __init__(self, verifier: Verifier, progress: Progress) -> None:
+    def __init__(self, verifier: Verifier, progress: ProgressDisplay) -> None:
         self._verifier = verifier
         self._card = verifier.card
         self._progress = progress

@@ -8,20 +8,24 @@ from typing import Any
 from ..model import Model
 from ..prices import Tokens
 from ..providers import ANTHROPIC
-from .base import Answer, Api, Call, Ending, Json, Question, given, join_turns, names, nodes
+from .base import Answer, Api, Call, Json, Question, ReplyEnding, field_names, join_turns, nodes, without_empty
 
 _MAX_TOKENS = 32_000
 """For a model that is not in the list. The API demands a number."""
 _THINKING_BUDGETS = {"minimal": 1024, "low": 4000, "medium": 10_000, "high": 24_000, "xhigh": 32_000, "max": 48_000}
 """For the older models, which take a number of tokens in place of an effort."""
-_ENDINGS: dict[str, Ending] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refusal"}
+_ENDINGS: dict[str, ReplyEnding] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+}
 
 
 class Messages(Api):
     name = "messages"
     provider = ANTHROPIC
     endpoints = ("/messages", "/messages?beta=true")
-    fields = names(
+    fields = field_names(
         "model messages system tools tool_choice max_tokens stop_sequences stream temperature top_k top_p metadata"
         " thinking output_config context_management cache_control"
     )
@@ -49,7 +53,7 @@ class Messages(Api):
             {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
             for tool in question.tools
         ]
-        return given(
+        return without_empty(
             model=model.name,
             system=question.system,
             messages=messages,

@@ -13,7 +13,7 @@ from ..prices import Tokens
 from ..providers import Provider
 
 Json = dict[str, Any]
-Ending = Literal["finished", "length", "refusal"]
+ReplyEnding = Literal["finished", "length", "refusal"]
 _REFERENCES = {"url", "image_url", "file_url", "file_id", "fileUri", "file_uri"}
 _DATA = {
     *("parameters", "parametersJsonSchema", "parameters_json_schema", "responseJsonSchema", "responseSchema"),
@@ -74,7 +74,7 @@ class Answer:
     tokens: Tokens = field(default_factory=Tokens)
     begun: bool = False
     """Whether more has come than the events that open a stream."""
-    ending: Ending | None = None
+    ending: ReplyEnding | None = None
     error: str = ""
     request_size: int = 0
     unfinished_size: int = 0
@@ -180,11 +180,11 @@ class Api(ABC):
         """Take in a whole reply, or one event of a stream."""
 
 
-def names(text: str) -> frozenset[str]:
+def field_names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def given(**fields: Any) -> Json:
+def without_empty(**fields: Any) -> Json:
     """The fields that have a value. Zero and False are values."""
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 

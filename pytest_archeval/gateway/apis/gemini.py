@@ -8,20 +8,20 @@ from typing import Any
 from ..model import Model
 from ..prices import Tokens
 from ..providers import GEMINI
-from .base import Answer, Api, Call, Ending, Json, Question, given, join_turns, names, nodes
+from .base import Answer, Api, Call, Json, Question, ReplyEnding, field_names, join_turns, nodes, without_empty
 
 _THINKING_BUDGETS = {"minimal": 512, "low": 4000, "medium": 10_000}
 _LARGEST_BUDGET = 24_576
 """Gemini 2.5 takes a number of tokens in place of a level."""
 _REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
-_ENDINGS: dict[str, Ending] = {"MAX_TOKENS": "length", **dict.fromkeys(_REFUSALS, "refusal")}
+_ENDINGS: dict[str, ReplyEnding] = {"MAX_TOKENS": "length", **dict.fromkeys(_REFUSALS, "refusal")}
 
 
 class GenerateContent(Api):
     name = "generateContent"
     provider = GEMINI
     endpoints = ("/models/{}:streamGenerateContent?alt=sse", "/models/{}:generateContent")
-    fields = names("contents systemInstruction tools toolConfig generationConfig safetySettings")
+    fields = field_names("contents systemInstruction tools toolConfig generationConfig safetySettings")
     key_header = "x-goog-api-key", "{}"
 
     def runs_on_the_client(self, tool: Json) -> bool:
@@ -49,13 +49,13 @@ class GenerateContent(Api):
             {"name": tool["name"], "description": tool["description"], "parametersJsonSchema": tool["parameters"]}
             for tool in question.tools
         ]
-        configuration = given(
+        configuration = without_empty(
             temperature=model.options.temperature,
             topP=model.options.top_p,
             maxOutputTokens=model.options.max_tokens,
             thinkingConfig=thinking_configuration(model),
         )
-        return given(
+        return without_empty(
             systemInstruction=question.system and {"parts": [{"text": question.system}]},
             contents=join_turns([self._turn(message) for message in question.dialogue], "parts"),
             tools=functions and [{"functionDeclarations": functions}],
@@ -67,7 +67,7 @@ class GenerateContent(Api):
             return "model", message["turn"]
         if "call" in message:
             call = message["call"]
-            result = given(id=call.own_id, name=call.name, response={"output": message["content"]})
+            result = without_empty(id=call.own_id, name=call.name, response={"output": message["content"]})
             return "user", [{"functionResponse": result}]
         return "model" if message["role"] == "assistant" else "user", [{"text": message["content"]}]
 

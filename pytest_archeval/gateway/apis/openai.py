@@ -7,14 +7,14 @@ from typing import Any
 from ..model import Model
 from ..prices import Tokens
 from ..providers import OPENAI
-from .base import Answer, Api, Call, Ending, Json, Question, given, names, nodes, text_of
+from .base import Answer, Api, Call, Json, Question, ReplyEnding, field_names, nodes, text_of, without_empty
 
-_SHARED = names(
+_SHARED = field_names(
     "model tools tool_choice parallel_tool_calls stream stream_options store temperature top_p top_logprobs user"
     " metadata safety_identifier prompt_cache_key prompt_cache_retention prompt_cache_options"
 )
-_OF_OWN_SERVERS = names("top_k min_p repetition_penalty repeat_penalty chat_template_kwargs")
-_ENDINGS: dict[str, Ending] = {"length": "length", "max_output_tokens": "length", "content_filter": "refusal"}
+_OF_OWN_SERVERS = field_names("top_k min_p repetition_penalty repeat_penalty chat_template_kwargs")
+_ENDINGS: dict[str, ReplyEnding] = {"length": "length", "max_output_tokens": "length", "content_filter": "refusal"}
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 """Servers differ in the name, and take the reasoning back under their own."""
 _OPENING_EVENTS = ("response.created", "response.queued", "response.in_progress", "keepalive")
@@ -24,7 +24,7 @@ class ChatCompletions(Api):
     name = "chat"
     provider = OPENAI
     endpoints = ("/chat/completions",)
-    fields = (_SHARED | _OF_OWN_SERVERS) | names(
+    fields = (_SHARED | _OF_OWN_SERVERS) | field_names(
         "messages max_tokens max_completion_tokens stop seed n logprobs logit_bias frequency_penalty presence_penalty"
         " response_format reasoning_effort verbosity"
     )
@@ -42,7 +42,7 @@ class ChatCompletions(Api):
     def compose(self, model: Model, question: Question) -> Json:
         # OpenAI's reasoning models refuse the older name, and it is the only one that some other servers know.
         is_openais = model.facts.get("litellm_provider") == "openai"
-        return given(
+        return without_empty(
             model=model.name,
             messages=[self._message(message) for message in question.messages],
             tools=[{"type": "function", "function": tool} for tool in question.tools],
@@ -87,7 +87,7 @@ class ChatCompletions(Api):
             call.id, call.name = piece.get("id") or call.id, function.get("name") or call.name
             arguments = function.get("arguments") or ""
             call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
-            answer.parts.setdefault(index + 1, {}).update(given(extra_content=piece.get("extra_content")))
+            answer.parts.setdefault(index + 1, {}).update(without_empty(extra_content=piece.get("extra_content")))
 
     def _index(self, answer: Answer, piece: Json, position: int) -> int:
         """Some servers number no call, and tell them apart by their ids."""
@@ -103,14 +103,18 @@ class ChatCompletions(Api):
             | answer.parts[index + 1]
             for index, call in answer.calls.items()
         ]
-        return [{"role": "assistant", "content": answer.text, **answer.parts.get(0, {}), **given(tool_calls=calls)}]
+        return [
+            {"role": "assistant", "content": answer.text, **answer.parts.get(0, {}), **without_empty(tool_calls=calls)}
+        ]
 
 
 class Responses(Api):
     name = "responses"
     provider = OPENAI
     endpoints = ("/responses",)
-    fields = _SHARED | names("input instructions include max_output_tokens reasoning text truncation client_metadata")
+    fields = _SHARED | field_names(
+        "input instructions include max_output_tokens reasoning text truncation client_metadata"
+    )
 
     def runs_on_the_client(self, tool: Json) -> bool:
         local = tool.get("type") in ("function", "custom", "namespace", "local_shell", "apply_patch")
@@ -123,13 +127,13 @@ class Responses(Api):
         """Nothing is stored at the provider, so the reasoning travels encrypted with the conversation."""
         reasons = model.effort != "none" and bool(model.effort or model.facts.get("supports_reasoning"))
         keeps_all = "all_turns" in model.facts.get("reasoning_contexts", ())
-        reasoning = given(summary="auto", context="all_turns" if keeps_all else None) if reasons else {}
-        return given(
+        reasoning = without_empty(summary="auto", context="all_turns" if keeps_all else None) if reasons else {}
+        return without_empty(
             model=model.name,
             instructions=question.system,
             input=[item for message in question.dialogue for item in self._items(message)],
             tools=[{"type": "function", **tool, "strict": False} for tool in question.tools],
-            reasoning=given(effort=model.effort, **reasoning),
+            reasoning=without_empty(effort=model.effort, **reasoning),
             include=["reasoning.encrypted_content"] if reasons or not model.facts else None,
             temperature=model.options.temperature,
             top_p=model.options.top_p,

@@ -18,7 +18,7 @@ from .project_copy import pack_project, remote_arguments
 from .transfer import Inbox
 
 UNREACHABLE = (execnet.HostNotFound, EOFError, ConnectionError)
-_SSH_PATIENCE = "-o ConnectTimeout=20 -o ServerAliveInterval=15"
+_SSH_TIMEOUTS = "-o ConnectTimeout=20 -o ServerAliveInterval=15"
 """Else ssh waits for ever on a machine that has gone silent. Options in the user's `ssh=` come first, and win."""
 
 
@@ -42,7 +42,7 @@ class Machines:
         if not any(map(_is_remote, specs)):
             return
         for spec in specs:
-            spec.ssh = spec.ssh and f"{spec.ssh} {_SSH_PATIENCE}"
+            spec.ssh = spec.ssh and f"{spec.ssh} {_SSH_TIMEOUTS}"
             if spec.chdir == internals.DEFAULT_DIRECTORY and not spec.popen:
                 spec.chdir = None
         self._project, arguments = pack_project(self._config), remote_arguments(self._config)

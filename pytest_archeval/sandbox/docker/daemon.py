@@ -17,7 +17,7 @@ from ..environments import MACHINE, machine_name
 LABEL = "pytest-archeval"
 """On every image and container of ours. A container's value names the machine and the process that made it."""
 CONNECT_SECONDS = 20
-PATIENCE_SECONDS = 1800
+REQUEST_SECONDS = 1800
 """How long one request may take, which can be the import of a large image."""
 
 
@@ -39,7 +39,7 @@ class Daemon:
         system, machine = info["OSType"], machine_name(info["Architecture"])
         if (system, machine) != ("linux", MACHINE):
             raise Fault(f"the Docker engine runs {system}/{machine}, and this machine needs linux/{MACHINE}")
-        self.api.timeout = PATIENCE_SECONDS
+        self.api.timeout = REQUEST_SECONDS
         self.is_podman = "BuildahVersion" in info
         self._info = info
 
@@ -96,7 +96,7 @@ class Daemon:
         with attempt("remove abandoned containers"):
             for container in self.api.containers(all=True, filters={"label": LABEL, "status": "created"}):
                 machine, _, pid = container["Labels"][LABEL].rpartition(" ")
-                stale = time.time() - container["Created"] > 2 * PATIENCE_SECONDS
+                stale = time.time() - container["Created"] > 2 * REQUEST_SECONDS
                 if pid.isdigit() and (stale or (machine == socket.gethostname() and _has_ended(int(pid)))):
                     self.remove(container["Id"])
 

@@ -14,7 +14,7 @@ def normalised(design: Design, card: Card, exempt: bool = False) -> Design:
     return Design(files | {name: json.dumps(each, sort_keys=True).encode() for name, each in documents.items()})
 
 
-def identity(design: Design, card: Card) -> str:
+def normalised_digest(design: Design, card: Card) -> str:
     """Equal for designs that differ only in line ends, or in the layout and key order of JSON."""
     try:
         return normalised(design, card).digest
@@ -24,4 +24,4 @@ def identity(design: Design, card: Card) -> str:
 
 def is_starter(design: Design, verifier: Verifier) -> bool:
     starter = Design.read(verifier.tree / "starter", verifier.card)
-    return identity(design, verifier.card) == identity(starter, verifier.card)
+    return normalised_digest(design, verifier.card) == normalised_digest(starter, verifier.card)
