@@ -44,7 +44,8 @@ class Evolve(ModelAgent):
 
 
 def _improve(session: "_Session", trial: Trial) -> None:
-    best: tuple[Verdict, dict[str, str]] | None = None
+    best: Verdict | None = None
+    best_files: dict[str, str] = {}
     iteration = 0
     while not trial.over:
         proposal = session.propose()
@@ -56,14 +57,15 @@ def _improve(session: "_Session", trial: Trial) -> None:
         for name, text in files.items():
             trial.write(name, text)
         verdict = trial.submit_and_wait()
-        kept = verdict.outcome.valid and (not best or bool(verdict.accepted) or verdict.merit > best[0].merit)
+        improved = not best or bool(verdict.accepted) or verdict.merit > best.merit
+        kept = verdict.outcome.valid and improved
         trial.commit(f"{'Keep' if kept else 'Reject'} iteration {iteration}\n\n{reason:.{MAX_REASON}}")
         session.tell(trial.history(since=start))
         if kept:
-            best = verdict, _read(trial, trial.deliverables)
+            best, best_files = verdict, _read(trial, trial.deliverables)
         elif best:
             for name in files:
-                trial.write(name, best[1][name])
+                trial.write(name, best_files[name])
         if verdict.accepted:
             trial.end("the acceptance rule holds")
 

@@ -13,6 +13,8 @@ from ..schema.errors import Fault
 from ..schema.manifest import Packages
 
 NODE = Packages(conda=["nodejs==24.16.0"])
+CPU = "x64" if MACHINE == "x86_64" else "arm64"
+"""npm's name for this machine's architecture."""
 NODE_MOUNT, NPM_MOUNT = "/opt/agent-node", "/opt/agent-npm"
 PATH = [f"{NPM_MOUNT}/node_modules/.bin", f"{NODE_MOUNT}/bin"]
 
@@ -20,12 +22,15 @@ PATH = [f"{NPM_MOUNT}/node_modules/.bin", f"{NODE_MOUNT}/bin"]
 def npm_mounts(pins: Sequence[str]) -> dict[str, Path]:
     """No package's install script is run: nothing of an agent runs outside a sandbox."""
     node = packages_tree("Node.js", NODE, NODE_MOUNT)
-    target = ["--os=linux", "--libc=glibc", f"--cpu={'x64' if MACHINE == 'x86_64' else 'arm64'}"]
+    target = ["--os=linux", "--libc=glibc", f"--cpu={CPU}"]
 
     def build(tree: Path) -> None:
         # That Node is a Linux program, so elsewhere the user's own npm does the work.
-        path = os.pathsep.join([str(node / "bin")] * (sys.platform == "linux") + [os.environ.get("PATH", "")])
-        if not (npm := shutil.which("npm", path=path)):
+        path = os.environ.get("PATH", "")
+        if sys.platform == "linux":
+            path = f"{node / 'bin'}:{path}"
+        npm = shutil.which("npm", path=path)
+        if not npm:
             raise Fault(f"npm is needed to install {', '.join(pins)}: install Node.js")
         options = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--no-package-lock"]
         with announce(f"installing {', '.join(pins)}"):

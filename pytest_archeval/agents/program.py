@@ -96,7 +96,8 @@ class Program:
     def requirements(self) -> Requirements:
         self.check()
         mounts = npm.npm_mounts(self.npm) if self.npm else {}
-        if (packages := self._packages()).names:
+        packages = self._packages()
+        if packages.names:
             mounts[PACKAGES] = packages_tree("the agent's packages", packages, PACKAGES)
         if self.files:
             mounts[FILES] = cached_copy("agent", self._listing(), _refuse_keys_in)
@@ -112,7 +113,8 @@ class Program:
 
             def finished() -> bool:
                 nonlocal over_at
-                over_at = min(over_at, time.monotonic()) if trial.over else math.inf
+                if trial.over:
+                    over_at = min(over_at, time.monotonic())
                 return bool(proxy and proxy.closed) or time.monotonic() > over_at + EXIT_SECONDS
 
             listener = transcript.take_output if self.command_log else None
@@ -129,9 +131,10 @@ class Program:
             # A vendor's program may go on to ask for another model, which the proxy refuses.
             trial.end("the model cannot go on: the model refused to answer")
             return
-        cut_off = proxy and (not proxy.answered or (done.exit_code and (proxy.refusal or proxy.abandoned)))
-        if proxy and cut_off and self.built_in and not trial.over:
-            raise Fault(f"{proxy.refusal or 'no answer came from the model'}, and {exit_report}")
+        if proxy and self.built_in and not trial.over:
+            failed_over_a_call = done.exit_code and (proxy.refusal or proxy.abandoned)
+            if failed_over_a_call or not proxy.answered:
+                raise Fault(f"{proxy.refusal or 'no answer came from the model'}, and {exit_report}")
         stopped_by_us = trial.over and (trial.told_over or done.exceeded == "wall")
         if done.exit_code and not stopped_by_us:
             raise ProgramFailed(exit_report)
@@ -183,8 +186,11 @@ class Program:
         if not Path(self.files).is_dir():
             raise BadInput(f"the agent's files must be a directory, and {self.files} is none")
         listing = list_files(Path(self.files))
-        for name in (name for name, path in listing.items() if path.name in (CARD, "run.json")):
-            raise BadInput(f"{self.files} holds {name}, which an agent must not see: give it a directory of its own")
+        for name, path in listing.items():
+            if path.name in (CARD, "run.json"):
+                raise BadInput(
+                    f"{self.files} holds {name}, which an agent must not see: give it a directory of its own"
+                )
         return listing
 
 

@@ -38,7 +38,9 @@ class Transcript:
 
     def answer(self, results: Iterable[tuple[str, str]]) -> None:
         with self._lock:
-            for id, output in results if self._open else ():
+            if not self._open:
+                return
+            for id, output in results:
                 found = next((entry for entry in self._open if entry[0].id == id), None)
                 if found:
                     self._open.remove(found)

@@ -8,9 +8,8 @@ from ..gateway.apis import Call
 from ..gateway.apis.gemini import thinking_configuration
 from ..gateway.model import Model
 from ..gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
-from ..sandbox.environments import MACHINE
 from ..schema.errors import BadInput
-from .npm import NPM_MOUNT
+from .npm import CPU, NPM_MOUNT
 from .program import HOME, PROXY, Program
 from .transcript import CommandLog, Transcript
 
@@ -87,9 +86,7 @@ def claude_code(text: str | None) -> Program:
     effort = f" --effort {model.effort}" if model.effort else ""
     tools = "Bash,Read,Write,Edit,Glob,Grep"
     # The package's install script would link this file.
-    binary = (
-        f"{NPM_MOUNT}/node_modules/@anthropic-ai/claude-code-linux-{'x64' if MACHINE == 'x86_64' else 'arm64'}/claude"
-    )
+    binary = f"{NPM_MOUNT}/node_modules/@anthropic-ai/claude-code-linux-{CPU}/claude"
     helpers = (f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("HAIKU", "SONNET", "OPUS"))
     timeouts = ("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS")
     return Program(

@@ -37,6 +37,7 @@ _LASTING_RESULT = {"outcome", "score", "reward", "accepted", "reference_score"}
 _LASTING_FIGURES = {"trials", "valid", "wins", "hard_failures", "errors", "geomean", "median", "win_rate"}
 """These two hold what every release computes in the same way."""
 _SINCE_FIRST_RELEASE = {"version", "attainment", "fingerprint_parts", "reference_holdout_score", "search_score"}
+"""A result with none of these fields was stored by release 0.1.0."""
 
 
 @dataclass
@@ -53,9 +54,8 @@ def audit_run(path: Path, project: Project, pool: VerifierPool, places: Sequence
     """The challenges are those in `places`, else the project's or the shipped ones of the same names."""
     run = load_run(path, afresh=True)
     named = {directory.name: directory for directory in project.find_challenges(places)}
-    yield AuditEntry(
-        str(path), [*run.flaws, *refusals(run.changes, run.plan.accepted_changes), *_summary_differences(run, path)]
-    )
+    mixed = refusals(run.changes, run.plan.accepted_changes)
+    yield AuditEntry(str(path), [*run.flaws, *mixed, *_summary_differences(run, path)])
     with TemporaryDirectory() as nothing_measured_yet:
         pool.measure_afresh(Path(nothing_measured_yet))
         for trial in sorted(run.trials, key=lambda each: each.result.challenge):
@@ -113,7 +113,8 @@ def _audit_trial(directory: TrialDirectory, verifier: Verifier) -> AuditEntry:
         claimed["holdout"] = stored.holdout and stored.holdout.model_dump(mode="json", include=_LASTING_RESULT)
         entry.notes.append("release 0.1.0 made it, so only its outcome, scores and rewards are compared")
     entry.differences += _differences(claimed, again, "measures")
-    if changed := stored.fingerprint_parts and differing(stored.fingerprint_parts, fingerprint_parts(verifier)):
+    changed = differing(stored.fingerprint_parts, fingerprint_parts(verifier)) if stored.fingerprint_parts else []
+    if changed:
         entry.notes.append(f"the challenge here differs from the run's in {abridge(changed)}")
     if entry.differences and any(REDACTED.encode() in data for data in (files or {}).values()):
         entry.notes.append("a key was removed from its stored files, so they are not quite what was measured")

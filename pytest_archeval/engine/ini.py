@@ -36,8 +36,9 @@ def our_settings(section: Mapping[str, Any]) -> dict[str, Any]:
     for flag, kind, *_ in OPTIONS:
         parser.add_argument(f"--{flag}", dest=field_name(flag), action=ACTIONS.get(kind, "store"), default=None)
         value = section.get(ini_name(flag))
-        lines = kind == "linelist" and isinstance(value, str)
-        settings[field_name(flag)] = list(filter(None, map(str.strip, str(value).splitlines()))) if lines else value
+        if kind == "linelist" and isinstance(value, str):
+            value = [line.strip() for line in value.splitlines() if line.strip()]
+        settings[field_name(flag)] = value
     try:
         added, _ = parser.parse_known_args([*words(section, "addopts"), *words(os.environ, "PYTEST_ADDOPTS")])
     except argparse.ArgumentError as error:
@@ -63,4 +64,7 @@ def _section(path: Path) -> dict[str, Any] | None:
         native = tables.get("tool", {}).get("pytest")
         return native and dict(native.get("ini_options", native))
     section = tables.get("tool:pytest" if path.name == "setup.cfg" else "pytest")
-    return dict(section or {}) if section is not None or "pytest" in path.name else None
+    if section is None:
+        # A file with pytest's name marks the root even if it is empty.
+        return {} if "pytest" in path.name else None
+    return dict(section)

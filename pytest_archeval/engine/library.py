@@ -120,7 +120,8 @@ class Engine:
         if not 1 <= concurrency <= MAX_CONCURRENCY or (repeats is not None and repeats < 1):
             raise BadInput(f"`repeats` must be at least 1, and `concurrency` from 1 to {MAX_CONCURRENCY}")
         name, info, make_agent = self._resolve(agent, name)
-        wanted, repeats = _settings(settings) or self._options.setting, repeats or self._options.repeats
+        wanted = _settings(settings) or self._options.setting
+        repeats = repeats or self._options.repeats
         found = self._find([challenges] if isinstance(challenges, str | Path) else challenges)
         trials = [(key, each) for each in found for key in trial_keys(each, name, info, wanted, repeats)]
         keys = [key for key, _ in trials]
@@ -137,7 +138,7 @@ class Engine:
             for key, future in ended:
                 progress.end(key)
                 if not isinstance(future.exception(), Fault | OSError):
-                    future.result()
+                    future.result()  # Raises what is no mere error of one trial, such as Ctrl-C.
         run = self._report()
         if reason := self._runner.control.stopped:
             raise RunStopped(reason)
@@ -149,7 +150,8 @@ class Engine:
             raise BadInput(f"this run has another agent that is named `{name}`: give this one a `name`")
         if callable(agent):
             return name, AgentInfo(name), lambda *_: agent
-        if not (built_in := BUILT_IN.get(agent_name(agent))):
+        built_in = BUILT_IN.get(agent_name(agent))
+        if not built_in:
             fix = suggest(agent_name(agent), BUILT_IN)
             raise BadInput(f"there is no built-in agent `{agent_name(agent)}`: {fix} (or pass a function)")
         request = agent_request(agent, self._options)

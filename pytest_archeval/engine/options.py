@@ -89,8 +89,9 @@ class Options(BaseModel):
     @classmethod
     def combine(cls, configured: Mapping[str, Any], root: Path, given: Mapping[str, Any], here: Path) -> Self:
         """What is `given` overrides the ini file's. Their paths are relative to `here` and to `root`."""
-        for name in given.keys() - FLAGS.keys():
-            raise BadInput(f"there is no option `{name}`: {suggest(name, FLAGS)}")
+        for name in given:
+            if name not in FLAGS:
+                raise BadInput(f"there is no option `{name}`: {suggest(name, FLAGS)}")
         try:
             return cls.model_validate(_absolute(configured, root) | _absolute(given, here))
         except ValidationError as error:
@@ -106,4 +107,8 @@ class Options(BaseModel):
 
 def _absolute(values: Mapping[str, Any], base: Path) -> dict[str, Any]:
     known = {name: value for name, value in values.items() if value is not None}
-    return known | {name: base / Path(known[name]).expanduser() for name in PATHS if str(known.get(name, "")).strip()}
+    for name in PATHS:
+        # An empty path stays as it is, so that it can be refused.
+        if str(known.get(name, "")).strip():
+            known[name] = base / Path(known[name]).expanduser()
+    return known

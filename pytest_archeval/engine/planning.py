@@ -142,4 +142,6 @@ class Planner:
 def _with_shard(stored: list[Shard], shard: Shard | None) -> list[Shard]:
     """Resuming a part of a shard does not change what the shard is."""
     known = [(each.index, each.count, each.lineup) for each in stored]
-    return stored if not shard or (shard.index, shard.count, shard.lineup) in known else [*stored, shard]
+    if not shard or (shard.index, shard.count, shard.lineup) in known:
+        return stored
+    return [*stored, shard]

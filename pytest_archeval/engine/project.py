@@ -39,9 +39,10 @@ class Project:
 
     def options(self, given: Mapping[str, Any], here: Path | None = None) -> Options:
         options = Options.combine(self._settings, self.root, given, here or Path.cwd())
-        for name in options.sim.keys() - self.adapters.directories.keys():
-            fix = suggest(name, self.adapters.directories)
-            raise BadInput(f"--archeval-sim: there is no simulator `{name}`: {fix}")
+        for name in options.sim:
+            if name not in self.adapters.directories:
+                fix = suggest(name, self.adapters.directories)
+                raise BadInput(f"--archeval-sim: there is no simulator `{name}`: {fix}")
         return options
 
     def verifiers(self, options: Options) -> VerifierPool:
@@ -103,11 +104,8 @@ def _cards(place: Path) -> list[Path]:
 
 def _adapters_from_hooks(root: Path, start: Path, section: Mapping[str, Any]) -> list[Path]:
     """From the `conftest.py` files and the plugins that pytest has loaded by the time it is configured."""
-    anchors = [path for glob in ini.words(section, "testpaths") if start == root for path in root.glob(glob)] or [start]
-    places = [place for anchor in anchors for place in (*anchor.glob("test*"), anchor, *anchor.parents)]
-    conftests = [place / "conftest.py" for place in dict.fromkeys(places) if place.is_relative_to(root)]
     plugins = []
-    for conftest in filter(Path.is_file, conftests):
+    for conftest in _initial_conftests(root, start, section):
         text = read_text(conftest)
         # The others need not be run, and may import much.
         if _HOOK in text or "pytest_plugins" in text:
@@ -115,6 +113,15 @@ def _adapters_from_hooks(root: Path, start: Path, section: Mapping[str, Any]) ->
                 plugins += _plugins_of(conftest)
     plugins += [vars(point.load()) for point in entry_points(group="pytest11") if _depends_on_us(point.dist)]
     return [Path(directory) for plugin in plugins if _HOOK in plugin for directory in plugin[_HOOK]()]
+
+
+def _initial_conftests(root: Path, start: Path, section: Mapping[str, Any]) -> list[Path]:
+    """pytest looks in each test path, in its directories `test*`, and above it. `testpaths` holds only in the root."""
+    globs = ini.words(section, "testpaths") if start == root else []
+    test_paths = [path for glob in globs for path in root.glob(glob)] or [start]
+    places = [place for path in test_paths for place in (*path.glob("test*"), path, *path.parents)]
+    conftests = [place / "conftest.py" for place in dict.fromkeys(places) if place.is_relative_to(root)]
+    return [conftest for conftest in conftests if conftest.is_file()]
 
 
 def _plugins_of(conftest: Path) -> list[Mapping[str, Any]]:

@@ -52,12 +52,15 @@ class Runner:
         """Stop a resumed run whose scored trials had another version of this challenge, or of this agent."""
         if not self.options.resume:
             return
-        if scored := self._scored_before("challenge", key.challenge):
-            parts = differing(scored.fingerprint_parts, fingerprint_parts(verifier))
-            parts = parts if scored.fingerprint_parts else ["fingerprint"]
+        earlier = self._scored_before("challenge", key.challenge)
+        if earlier:
+            stored = earlier.fingerprint_parts
+            # Release 0.1.0 stored its fingerprint as a whole, and no later one equals it.
+            parts = differing(stored, fingerprint_parts(verifier)) if stored else ["fingerprint"]
             self._refuse_change(key.challenge, parts, parts)
-        scored = self._scored_before("agent", key.agent)
-        if scored and scored.agent_identity and (changes := scored.agent_identity.differences(identity)):
+        earlier = self._scored_before("agent", key.agent)
+        changes = earlier.agent_identity.differences(identity) if earlier and earlier.agent_identity else []
+        if changes:
             self._refuse_change(f"the agent {key.agent}", changes, ["agent"])
 
     @contextmanager
@@ -109,7 +112,8 @@ class Runner:
         on_start: Callable[[TrialKey], object] = lambda key: None,
     ) -> Generator[tuple[TrialKey, Future[Result]], None, None]:
         """Make trials in threads, and yield each as it ends. Once the run is stopped, no further one begins."""
-        waiting, under_way = deque(trials), dict[Future[Result], TrialKey]()
+        waiting = deque(trials)
+        under_way: dict[Future[Result], TrialKey] = {}
         with ThreadPoolExecutor(concurrency, thread_name_prefix="trial") as pool:
             try:
                 while True:

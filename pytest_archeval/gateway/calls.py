@@ -63,11 +63,12 @@ def call(model: Model, attempt: Attempt, account: Account | None) -> Answer:
     where = (model.provider.url, model.provider.key) if model.provider else ()
     shared = SharedBackOff(digest(model.id, *where))
     schedule = RetrySchedule(shared)
+    wait = account.wait if account else time.sleep
     try:
         with account.holding_a_step() if account else nullcontext():
             while True:
                 while schedule.seconds_to_wait > 0:
-                    (account.wait if account else time.sleep)(max(schedule.seconds_to_wait, 0))
+                    wait(max(schedule.seconds_to_wait, 0))
                 try:
                     answer = _ask_once(model, attempt, account)
                 except Outage as outage:
@@ -112,7 +113,8 @@ def _usage(model: Model, answer: Answer, abandoned: bool) -> Usage | None:
     """A reply that broke off is paid for, but is no step."""
     steps = int(answer.complete)
     # Anthropic counts the input when a stream opens, and the output only at its end.
-    if answer.tokens.input and (answer.ending or not (answer.size or abandoned)):
+    output_is_counted = answer.ending or not (answer.size or abandoned)
+    if answer.tokens.input and output_is_counted:
         usage = bill(model.id, answer.tokens, steps)
         if usage.cost is None:
             warn_unpriced(model.id)

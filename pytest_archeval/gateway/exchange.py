@@ -69,8 +69,10 @@ class Exchange(BaseHTTPRequestHandler):
     def send(self, data: bytes, last: bool = False) -> None:
         """A client that hangs up still pays for the whole reply, so this never fails."""
         chunk = b"%x\r\n%s\r\n" % (len(data), data) if data else b""
+        if last:
+            chunk += b"0\r\n\r\n"
         with suppress(OSError):
-            self.wfile.write(chunk + b"0\r\n\r\n" * last)
+            self.wfile.write(chunk)
             self.wfile.flush()
 
     def log_message(self, *_: Any) -> None:

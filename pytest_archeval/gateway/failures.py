@@ -60,7 +60,8 @@ def classify(model: str, status: int | None, text: str, headers: Mapping[str, st
     """The exception for an error. `status` is None for one inside a reply. `text` is whole, and holds no key."""
     error = _error_object(text)
     codes = [str(error.get(name)) for name in ("code", "type")]
-    message = f"{model}: {f'status {status}: ' if status else ''}{text.strip():.{MAX_MESSAGE}}"
+    source = f"{model}: status {status}" if status else model
+    message = f"{source}: {text.strip():.{MAX_MESSAGE}}"
     status = status or _status_from(codes)
     words = str(error.get("message"))
     if status in (401, 402) or _ACCOUNT_CODES.intersection(codes) or _ACCOUNT_MESSAGE.match(words):

@@ -8,7 +8,7 @@ from ..sandbox.cache import log
 from ..schema.events import Message, Usage
 from .litellm_library import model_facts
 
-_TIER = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
+_TIER = re.compile(r"input_cost_per_token(?P<suffix>_above_(?P<thousands>\d+)k_tokens)")
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,15 @@ def warn_once(text: str) -> None:
     log.warning("%s", text)
 
 
+def _tier_suffix(prices: dict[str, float], input_tokens: int) -> str:
+    """A long prompt pays higher prices for all its tokens. Their names end in words such as `_above_200k_tokens`."""
+    suffixes = {1000 * int(tier["thousands"]): tier["suffix"] for tier in map(_TIER.fullmatch, prices) if tier}
+    passed = [threshold for threshold in suffixes if input_tokens > threshold]
+    return suffixes[max(passed)] if passed else ""
+
+
 def _cost(prices: dict[str, float], tokens: Tokens) -> float:
-    """A long prompt pays its tier's prices for all tokens."""
-    tiers = [(1000 * int(tier[2]), tier[1]) for tier in map(_TIER.fullmatch, prices) if tier]
-    _, suffix = max((tier for tier in tiers if tokens.input > tier[0]), default=(0, ""))
+    suffix = _tier_suffix(prices, tokens.input)
     counts = {
         "input_cost_per_token": tokens.input - tokens.cached - tokens.written,
         "output_cost_per_token": tokens.output,

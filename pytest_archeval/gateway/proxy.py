@@ -206,7 +206,8 @@ class Proxy:
         with self._lock:
             self.failure = failure
             self._failures_in_a_row += 1
-            self.closed |= self._failures_in_a_row > retries()
+            if self._failures_in_a_row > retries():
+                self.closed = True
 
 
 class _RelayedReply:

@@ -83,7 +83,8 @@ class RetrySchedule:
         if now + pause - self._limited_since > RATE_LIMIT_SECONDS:
             raise AccountUnusable(f"{limit} (no call gets through for {RATE_LIMIT_SECONDS // 60} minutes)") from None
         # Waiting spends no retry. But a server that says "at once", and never serves anyone, is broken.
-        self._failures += pause == 0
+        if pause == 0:
+            self._failures += 1
         self._shared.hold_back(pause)
         self._stagger = random.uniform(0, min(pause * self._attempts / 2, LONGEST_PAUSE))
 

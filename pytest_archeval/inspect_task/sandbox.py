@@ -23,8 +23,9 @@ from ..trial.trial import COMMAND_SECONDS, Trial
 T = TypeVar("T")
 _OS_RELEASE = "/tmp/os-release"
 _PLACES = {"/var/tmp": "/tmp/inspect", "/etc/os-release": _OS_RELEASE}
+"""Paths that Inspect uses when it installs its editor and its shell sessions, and what stands in for each."""
 _ZLIB = "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:/opt/base/lib"
-"""What Inspect needs in order to install its editor and its shell sessions, and where a workspace has that."""
+"""The programs that Inspect installs need zlib."""
 
 
 @sandboxenv(name="archeval")

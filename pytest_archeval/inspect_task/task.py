@@ -27,10 +27,7 @@ def archeval(
     """`agent` and the model name the rows in our own run, which is stored in `directory`. `options` are Engine's."""
     engine = Engine(directory, **options or {})
     samples = [
-        Sample("The task is given when its trial opens.", id=f"{name}-{setting}", metadata=place)
-        for name in engine.challenges(*_listed(challenges))
-        for setting in _listed(settings)
-        for place in [{"challenge": name, "setting": setting}]
+        _sample(name, setting) for name in engine.challenges(*_listed(challenges)) for setting in _listed(settings)
     ]
 
     @solver
@@ -56,6 +53,11 @@ def attainment() -> Scorer:
         return Score(value=result.attainment, explanation=result.detail, metadata=figures)
 
     return score
+
+
+def _sample(challenge: str, setting: str) -> Sample:
+    metadata = {"challenge": challenge, "setting": setting}
+    return Sample("The task is given when its trial opens.", id=f"{challenge}-{setting}", metadata=metadata)
 
 
 def _workspace() -> TrialSandbox:

@@ -21,7 +21,8 @@ from .context import CHALLENGE, CONTEXT, KEY, Context
 def choose_paths(config: pytest.Config, project: Project) -> None:
     """Without paths, the project's default challenges. An id of a shipped item also selects it."""
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
-        wanted = re.findall(r"\w+", re.sub(r"\bnot\s*(\w+|\([^()]*\))", "", config.option.markexpr))
+        without_negations = re.sub(r"\bnot\s*(\w+|\([^()]*\))", "", config.option.markexpr)
+        wanted = re.findall(r"\w+", without_negations)
         config.args = [str(project.default_challenges(set(SHIPPED_SUITES).intersection(wanted)))]
     for index, argument in enumerate(config.args):
         path = argument.partition("::")[0]
@@ -64,7 +65,8 @@ class ChallengeFile(pytest.Module):
         settings, repeats = context.options.setting, context.options.repeats
         keys = [key for agent, info in context.agents for key in trial_keys(challenge, agent, info, settings, repeats)]
         self.obj = ModuleType("challenge")
-        setattr(self.obj, name, function := _test_function(keys))
+        function = _test_function(keys)
+        setattr(self.obj, name, function)
         for item in self.ihook.pytest_pycollect_makeitem(collector=self, name=name, obj=function):
             item.stash[CHALLENGE], item.stash[KEY] = challenge, item.callspec.params["archeval_key"]
             yield item
@@ -77,7 +79,8 @@ def _parameter_id(key: TrialKey) -> str:
 
 
 def declare_marker(config: pytest.Config, name: str) -> None:
-    if (line := f"{name}: challenges of this suite, domain or adapter") not in config.getini("markers"):
+    line = f"{name}: challenges of this suite, domain or adapter"
+    if line not in config.getini("markers"):
         config.addinivalue_line("markers", line)
 
 

@@ -121,10 +121,11 @@ class _Tree:
                 with lock(self._path.name):
                     if not self._is_whole():
                         self._rebuild()
-                        self._is_whole()
+                        self._is_whole()  # Takes note of the new version.
             return self._version
 
     def _is_whole(self) -> bool:
+        """Compare the tree with its inventory. If it is whole, note its version and how long it can be trusted."""
         try:
             inventory = json.loads(self._inventory.read_bytes())
             version, entries = inventory["version"], inventory["entries"]

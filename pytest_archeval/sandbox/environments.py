@@ -139,7 +139,10 @@ def conda_solution(named: Sequence[str]) -> list[str]:
     def build(tree: Path) -> None:
         (tree / "pins").write_text("\n".join(resolve_conda(named, SUBDIR)))
 
-    return (cached_tree(f"solution-{digest(SUBDIR, *named)}", build) / "pins").read_text().split() if named else []
+    if not named:
+        return []
+    solution = cached_tree(f"solution-{digest(SUBDIR, *named)}", build)
+    return (solution / "pins").read_text().split()
 
 
 def install_conda(pins: Sequence[str], tree: Path, prefix: str) -> None:

@@ -191,8 +191,9 @@ class Card(Strict):
     def _space_fits(self) -> Self:
         if self.space and not self.deliverables[0].lower().endswith(".json"):
             raise ValueError("space: it describes the first deliverable, so make that a .json file")
-        if groups := {name[:at] for name in self.space for at, c in enumerate(name) if c == "."} & set(self.space):
-            raise ValueError(f"space: `{min(groups)}` is both a knob and a group of knobs: rename one")
+        for name in sorted(self.space):
+            if any(other.startswith(f"{name}.") for other in self.space):
+                raise ValueError(f"space: `{name}` is both a knob and a group of knobs: rename one")
         return self
 
     @model_validator(mode="after")
@@ -204,8 +205,9 @@ class Card(Strict):
         if self.unsolved and self.metric.kind != "pass":
             raise ValueError("unsolved: only a metric of kind `pass` can do without a reference: remove it")
         absent = {"score": self.metric.graded, "reward": not self.rewarded}
-        if names := [rule.metric for rule in self.accept if absent.get(rule.metric)]:
-            raise ValueError(f"accept: this card gives no {names[0]}: bound something else")
+        for rule in self.accept:
+            if absent.get(rule.metric):
+                raise ValueError(f"accept: this card gives no {rule.metric}: bound something else")
         return self
 
     @model_validator(mode="after")
@@ -217,7 +219,8 @@ class Card(Strict):
                 raise ValueError(f"tools.{name}: give `caps`, or name it one of {', '.join(STANDARD_CAPS)}")
             if tool.layer and tool.layer not in self.layers:
                 raise ValueError(f"tools.{name}.layer: `{tool.layer}` is not in `layers`: add it")
-        if strays := {path for paths in self.layers.values() for path in paths} - set(self.deliverables):
+        strays = {path for paths in self.layers.values() for path in paths} - set(self.deliverables)
+        if strays:
             raise ValueError(f"layers: `{min(strays)}` is not a deliverable")
         if self.tools and self.limits.minutes != Limits().minutes:
             raise ValueError("limits.minutes: with `tools`, --archeval-budget sets the time: remove it")

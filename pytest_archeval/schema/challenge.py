@@ -93,7 +93,8 @@ class Challenge:
         """A card without a baseline has its reference measured in its place, or its starter if it has none."""
         if self.card.baseline is None:
             return self.directory / ("starter" if self.card.unsolved else "reference")
-        if (shared := self.card.baseline.design) is None:
+        shared = self.card.baseline.design
+        if shared is None:
             return self.directory / "baseline"
         own = self.baselines / "designs" / shared
         return own if own.is_dir() else SUITE / "baselines" / "designs" / shared

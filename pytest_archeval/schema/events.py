@@ -29,14 +29,14 @@ class Usage(Record):
     @classmethod
     def total(cls, usages: Sequence["Usage"]) -> "Usage":
         """One call of unknown price makes the sum unknown."""
-        costs = [each.cost for each in usages if each.cost is not None or each.steps or each.tokens]
-        known = [cost for cost in costs if cost is not None]
+        costs = [each.cost for each in usages if each.cost is not None]
+        has_unpriced_call = any(each.cost is None and (each.steps or each.tokens) for each in usages)
         return cls(
             steps=sum(each.steps for each in usages),
             input_tokens=sum(each.input_tokens for each in usages),
             cached_tokens=sum(each.cached_tokens for each in usages),
             output_tokens=sum(each.output_tokens for each in usages),
-            cost=sum(known) if known and known == costs else None,
+            cost=sum(costs) if costs and not has_unpriced_call else None,
         )
 
 

@@ -57,13 +57,15 @@ def assess(key: TrialKey, verifier: Verifier, verdict: Verdict, files: Mapping[s
     repair([verifier.tree])
     card, parts = verifier.card, fingerprint_parts(verifier)
     design = None if files is None else Design.among(files, card)
-    held_out = verifier.verify(design, "holdout") if design and verdict.outcome.valid and verifier.has_holdout else None
+    held_out = None
+    if design and verdict.outcome.valid and verifier.has_holdout:
+        held_out = verifier.verify(design, "holdout").verdict(feedback=False)
     baseline = verifier.baseline().workloads if card.baseline else {}
     return Result(
         **key.model_dump(include=set(TrialKey.model_fields)),
         **verdict.model_dump(include=set(Verdict.model_fields)),
         starter_as_final=is_starter(design, verifier) if design else None,
-        holdout=held_out.verdict(feedback=False) if held_out else None,
+        holdout=held_out,
         modeling=grade_model(verifier, key.setting, files, key.seed),
         fingerprint=digest(json.dumps(parts, sort_keys=True)),
         fingerprint_parts=parts,

@@ -54,7 +54,8 @@ class Meter:
         self._state.require_open()
         wanted = [*self._card.deliverables, *tool.files]
         snapshot = self._workspace.sandbox.read(wanted, file_limit=self._card.limits.deliverable_kb * 1024)
-        for path, problem in snapshot.problems.items():
+        if snapshot.problems:
+            path, problem = next(iter(snapshot.problems.items()))
             raise Refused(f"{name} needs {path}, which {problem}")
         files = {path: file.data for path, file in snapshot.files.items()}
         try:
@@ -72,18 +73,21 @@ class Meter:
         output = done.output if len(done.output) <= MAX_OUTPUT else f"[...]\n{done.output[-MAX_OUTPUT:]}"
         if done.exceeded:
             output += f"\n[the tool was killed: it reached the limit on {_LIMITS[done.exceeded]}]"
-        return ToolRun(exit_code=done.exit_code, calls_left=cap and cap - used - 1, output=output)
+        calls_left = None if cap is None else cap - used - 1
+        return ToolRun(exit_code=done.exit_code, calls_left=calls_left, output=output)
 
     def note_verdict(self, files: Mapping[str, bytes], evaluation: Evaluation) -> None:
         """Call within the turn that gave the verdict."""
         valid = evaluation.outcome.valid
-        if improved := valid and (self._best_merit is None or evaluation.merit > self._best_merit):
+        improved = valid and (self._best_merit is None or evaluation.merit > self._best_merit)
+        if improved:
             self._best_merit = evaluation.merit
         if self._best_reward is not None:
             self._best_reward = max(self._best_reward, evaluation.reward or 0)
         findings = {"succeeded": valid, "improved": improved, "accepted": bool(evaluation.accepted)}
         cpu_seconds = evaluation.cpu_seconds if valid else None
-        self._note(VERIFIER, files, max(0, len(self._card.layers) - 1), cpu_seconds=cpu_seconds, **findings)
+        last_layer = max(0, len(self._card.layers) - 1)
+        self._note(VERIFIER, files, last_layer, cpu_seconds=cpu_seconds, **findings)
 
     def finish(self) -> None:
         """Wait for a tool that is still running."""
@@ -107,14 +111,16 @@ class Meter:
     def _note(self, tool: str, files: Mapping[str, bytes], depth: int, **findings: Any) -> None:
         changed = sorted(name for name, data in files.items() if self._seen.get(name) != data)
         layers = [layer for layer, paths in self._card.layers.items() if set(paths) & set(changed)]
-        cap, parts = self._caps[tool], sum(cap is not None for cap in self._caps.values())
+        cap = self._caps[tool]
+        parts = sum(each is not None for each in self._caps.values())
+        earlier_layers = list(self._card.layers)[: self._depth]
         step = LedgerStep(
             tool=tool,
             time=round(self._state.clock(), 3),
             cost=1 / (cap * parts) if cap else 0,
             changed=changed,
             layers=layers,
-            rollback=any(layer in layers for layer in list(self._card.layers)[: self._depth]),
+            rollback=any(layer in layers for layer in earlier_layers),
             best_reward=self._best_reward,
             **findings,
         )

@@ -160,16 +160,15 @@ def _measure_probes(verifier: Verifier) -> list[_Case]:
     remedy = "Mend the probes, draw new ones with `archeval check --deep --record`, or delete probes/"
     # The record spares a new machine a dozen simulations before its first trial.
     recorded = verifier.record.probes if verifier.trusts_record and verifier.record else {}
-    probes = [
-        _Case(design, Candidate(name=name, measured=recorded[design.digest]), "probes")
-        if design.digest in recorded
-        else _measure(verifier, name, design, "probes")
-        for name, design in verifier.probes.items()
-    ]
-    for probe in probes:
+    probes = []
+    for name, design in verifier.probes.items():
+        if design.digest in recorded:
+            probe = _Case(design, Candidate(name=name, measured=recorded[design.digest]), "probes")
+        else:
+            probe = _measure(verifier, name, design, "probes")
         if probe.figures.measured is None:
-            cause = probe.figures.unmeasured
-            raise BadInput(f"{directory / probe.figures.name}: the probe is not valid: {cause}. {remedy}")
+            raise BadInput(f"{directory / name}: the probe is not valid: {probe.figures.unmeasured}. {remedy}")
+        probes.append(probe)
     different = len({probe.figures.measured for probe in probes})
     if 0 < different < MIN_CANDIDATES:
         raise BadInput(

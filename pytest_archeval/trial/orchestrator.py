@@ -78,7 +78,8 @@ class Orchestrator:
         seconds = self._monitor.now
         with self._closing:
             self._opened.close()
-        if fault := fault or self._submissions.fault:
+        fault = fault or self._submissions.fault
+        if fault:
             raise fault
         result = conclude(self._key, self._verifier, self._submissions, self.state)
         circumstances = {
@@ -95,7 +96,8 @@ class Orchestrator:
     def close(self) -> None:
         """A trial that has not finished is interrupted, and leaves no process."""
         if not self.trial.result:
-            self.state.fail(interruption := Fault("the trial was interrupted"))
+            interruption = Fault("the trial was interrupted")
+            self.state.fail(interruption)
             with self._closing:
                 self._opened.__exit__(Fault, interruption, None)
 

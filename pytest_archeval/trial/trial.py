@@ -100,10 +100,14 @@ class Trial:
         on_output: Callable[[bytes], None] | None = None,
     ) -> Done:
         """Run a bash command in the sandbox. It is killed after `timeout` seconds, or once `until()` is true."""
+
+        def clock() -> float:
+            # A command is stopped by moving its clock past any deadline.
+            return math.inf if until() else self._state.clock()
+
         with self._acting():
             start, seconds = self._monitor.now, min(timeout, self.seconds_left)
-            clock = self._state.clock
-            done = self._workspace.run(command, seconds, lambda: math.inf if until() else clock(), env, on_output)
+            done = self._workspace.run(command, seconds, clock, env, on_output)
             if done.exceeded:
                 late = "it was stopped" if until() else f"it timed out after {seconds:g} s"
                 cause = "it used too much memory" if done.exceeded == "memory" else late

@@ -14,15 +14,18 @@ from .verifier import Verifier
 from .visibility import SOURCE_MOUNT
 
 _VERIFIER_ONLY = {"/challenge", "/adapters", "/installation"}
-_SIMULATOR_ONLY = {"/opt/sim", "/prepared", SOURCE_MOUNT}
+_SIMULATOR_ONLY = {"/opt/sim", "/prepared"}
 
 
 def check_configuration(verifier: Verifier, setting: Setting, workspace: Sandbox) -> None:
     """Runs before the agent starts, and raises Fault."""
     check_challenge(verifier)
     runnable = setting.rules.simulator and not verifier.card.tools
-    forbidden = _VERIFIER_ONLY if runnable else _VERIFIER_ONLY | _SIMULATOR_ONLY
-    forbidden = forbidden - {SOURCE_MOUNT} if setting.rules.simulator else forbidden
+    forbidden = set(_VERIFIER_ONLY)
+    if not runnable:
+        forbidden |= _SIMULATOR_ONLY
+    if not setting.rules.simulator:
+        forbidden.add(SOURCE_MOUNT)
     survey = workspace.ask("survey")[0]
     if found := sorted(forbidden.intersection(survey["entries"])):
         raise Fault(f"the {setting} workspace holds {', '.join(found)}, which {setting} does not allow")
@@ -46,7 +49,9 @@ def check_challenge(verifier: Verifier) -> None:
     tools = {name for member in adapter.family for name in member.manifest.tools.names}
     if shared := sorted(tools & adapter.manifest.environment.names):
         raise BadInput(f"adapter {adapter.name}: `tools` would bring {shared[0]} to L3: list it only in `environment`")
-    for shown, hidden in copies(verifier.visibility.everything, verifier.visibility.scored_inputs).items():
+    leaked = copies(verifier.visibility.everything, verifier.visibility.scored_inputs)
+    if leaked:
+        shown, hidden = next(iter(leaked.items()))
         raise BadInput(f"{directory}: the agent would see {shown}, which is a copy of {hidden}: remove it")
     verifier.baseline()
 

@@ -135,8 +135,12 @@ class Simulator:
         return mounts
 
     def _packages(self, mount: str) -> Mounts:
-        title = f"{'the tools of ' if mount == TOOLS_MOUNT else ''}{self.adapter.manifest.title}"
-        return {mount: packages_tree(title, self._pins[mount].exact, mount)} if mount in self._pins else {}
+        if mount not in self._pins:
+            return {}
+        title = self.adapter.manifest.title
+        if mount == TOOLS_MOUNT:
+            title = f"the tools of {title}"
+        return {mount: packages_tree(title, self._pins[mount].exact, mount)}
 
     def _code(self, *left_out: str) -> Mounts:
         mounts = {f"/adapters/{name}": without(files, *left_out) for name, files in self._files.items()}
@@ -169,7 +173,8 @@ class Simulator:
             except Invalid as failure:
                 raise Fault(f"cannot prepare adapter {self.adapter.name}: {failure.detail}\n{failure.log}") from None
             made = sandbox.read(trees=["out/tools", "out/workloads"], file_limit=1 << 30, total_limit=4 << 30)
-        for name, problem in made.problems.items():
+        if made.problems:
+            name, problem = next(iter(made.problems.items()))
             raise Fault(f"cannot prepare adapter {self.adapter.name}: {name} {problem}")
         for part in ("tools", "workloads"):
             (tree / part).mkdir()

@@ -70,7 +70,8 @@ def choose_directory(adapter: Adapter, export: Export, named: str) -> str:
     wanted = adapter.manifest.installation or Installation()
     title, found = adapter.manifest.title, _installations(wanted, export)
     if named:
-        found = {directory for directory in [export.resolve(named)] if directory is not None}
+        directory = export.resolve(named)
+        found = set() if directory is None else {directory}
     if not found:
         lacks = named or " and ".join(wanted.requires)
         raise BadInput(

@@ -3,7 +3,6 @@
 import tarfile
 from collections.abc import Generator, Sequence
 from functools import cached_property
-from importlib.metadata import version
 from typing import Any
 
 import execnet
@@ -12,6 +11,7 @@ import pytest
 from ...engine.loading import load_run
 from ...schema.errors import BadInput, RunStopped
 from ...schema.result import TrialKey
+from ...trial.orchestrator import VERSION
 from ..context import Context
 from . import bootstrap, internals
 from .project_copy import pack_project, remote_arguments
@@ -54,10 +54,11 @@ class Machines:
             channel.send(self._project)
             release, self._runs[gateway.id] = channel.receive()
             channel.waitclose()
-            if release != (ours := version("pytest-archeval")):
+            if release != VERSION:
+                theirs = f"release {release}" if release else "no release"
                 raise pytest.UsageError(
-                    f"--tx {gateway.spec}: that Python has {f'release {release}' if release else 'no release'} "
-                    f"of pytest-archeval: install {ours} there, or name another with //python=PATH"
+                    f"--tx {gateway.spec}: that Python has {theirs} of pytest-archeval: "
+                    f"install {VERSION} there, or name another with //python=PATH"
                 )
 
     @pytest.hookimpl(trylast=True)

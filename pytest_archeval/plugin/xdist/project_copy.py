@@ -24,10 +24,12 @@ def pack_project(config: pytest.Config) -> bytes:
     is_project = config.inipath or any((root / name).exists() for name in ("conftest.py", "challenges", "adapters"))
     given = [path if path.is_dir() else path.parent for path in _paths(config).values() if path.is_relative_to(root)]
     ignored = [*config.getoption("rsyncignore"), *map(str, config.getini("rsyncignore")), "node_modules"]
-    files = {path for top in ([root] if is_project else []) + given for path in _walk(top, ignored)}
+    tops = [root, *given] if is_project else given
+    files = {path for top in tops for path in _walk(top, ignored)}
     if config.inipath:
         files.add(root / _relative(config.inipath, root))
-    if (megabytes := sum(path.stat().st_size for path in files) >> 20) > MAX_MB:
+    megabytes = sum(path.stat().st_size for path in files) >> 20
+    if megabytes > MAX_MB:
         raise BadInput(
             f"{root} holds {megabytes} MB, and at most {MAX_MB} MB are copied to other machines: "
             "leave out what they do not need with --rsyncignore=GLOB"
@@ -78,4 +80,5 @@ def _walk(top: Path, ignored: list[str]) -> Iterator[Path]:
 
     for directory, subdirectories, names in os.walk(top, followlinks=True):
         subdirectories[:] = [name for name in subdirectories if wanted(Path(directory, name))]
-        yield from (path for name in names if wanted(path := Path(directory, name)) and path.is_file())
+        paths = (Path(directory, name) for name in names)
+        yield from (path for path in paths if wanted(path) and path.is_file())

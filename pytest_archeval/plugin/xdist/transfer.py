@@ -14,7 +14,8 @@ _PIECE = 4 << 20
 
 def send_trial(channel: Any, key: TrialKey, run: RunDirectory) -> None:
     """Moves the directory, so that a worker's disk does not fill."""
-    if not (directory := run.trial(key).path).is_dir():
+    directory = run.trial(key).path
+    if not directory.is_dir():
         return
     with tempfile.TemporaryFile() as file:
         with tarfile.open(fileobj=file, mode="w") as archive:
@@ -46,7 +47,8 @@ class Inbox:
                 tempfile.TemporaryDirectory(prefix=".incoming-", dir=self._run.path) as incoming,
             ):
                 archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
-                archive.extractall(unpacked := Path(incoming, "trial"))
+                unpacked = Path(incoming, "trial")
+                archive.extractall(unpacked)
                 unpacked.replace(self._run.begin(key).path)
             return key
         finally:

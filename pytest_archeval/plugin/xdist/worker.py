@@ -33,17 +33,18 @@ class Worker:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if not self._scheduled:
             return None
-        ran: list[pytest.Item] = []
+        last: pytest.Item | None = None
 
         def run(item: pytest.Item) -> None:
-            ran[:] = [item]
+            nonlocal last
+            last = item
             # With the session as the next item, just its fixtures are kept.
             session.ihook.pytest_runtest_protocol(item=item, nextitem=session)
 
         serve_items(session, run)
         ending = pytest.CallInfo.from_call(lambda: tear_down_session(session), "teardown")
-        if ran and ending.excinfo:
-            ran[0].ihook.pytest_runtest_logreport(report=pytest.TestReport.from_item_and_call(ran[0], ending))
+        if last and ending.excinfo:
+            last.ihook.pytest_runtest_logreport(report=pytest.TestReport.from_item_and_call(last, ending))
         return True
 
     def _longest(self, item: pytest.Item) -> float:

@@ -45,7 +45,10 @@ class Docker:
 
     def export(self, reference: str) -> Export:
         """A tag means one image for as long as this process lives."""
-        return self._exports.get(reference) or self._exports.setdefault(reference, Export(self.daemon, reference))
+        if reference not in self._exports:
+            # If two threads get here at once, the first one's stands.
+            self._exports.setdefault(reference, Export(self.daemon, reference))
+        return self._exports[reference]
 
     def start(self, spec: Spec) -> "Container":
         image = image_for(self.daemon, self.system if spec.system else self.root, spec.mounts)

@@ -34,7 +34,8 @@ class Export:
     def __init__(self, daemon: Daemon, reference: str) -> None:
         self.reference = reference
         self._daemon = daemon
-        if not (found := daemon.image_id(reference)):
+        found = daemon.image_id(reference)
+        if not found:
             raise Unavailable(f"the Docker engine has no image {reference}: build it, or `docker pull` it")
         self.id = found
         with attempt(f"inspect {reference}"):
@@ -57,11 +58,14 @@ class Export:
         reached, ahead, links = "", path.split("/"), 0
         while ahead:
             step = posixpath.normpath(f"/{reached}/{ahead.pop(0)}").lstrip("/")
-            if step and (step not in self.entries or links > _MAX_LINKS):
+            entry = self.entries.get(step)
+            if step and (not entry or links > _MAX_LINKS):
                 return None
-            if step and (entry := self.entries[step]).kind == "link":
-                reached = "" if entry.content.startswith("/") else reached
-                ahead, links = entry.content.split("/") + ahead, links + 1
+            if entry and entry.kind == "link":
+                links += 1
+                ahead = entry.content.split("/") + ahead
+                if entry.content.startswith("/"):
+                    reached = ""
             else:
                 reached = step
         return reached
