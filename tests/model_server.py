@@ -62,9 +62,9 @@ class Fail:
     retry_after: str | None = "0"
 
 
-def bash(command, text="Next step."):
+def bash(command, text="Next step.", reasoning=""):
     """A call of mini-swe-agent's tool."""
-    return Say(text, [("bash", {"command": command})])
+    return Say(text, [("bash", {"command": command})], reasoning)
 
 
 @dataclass

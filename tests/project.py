@@ -1,6 +1,7 @@
 """A user's project in a temporary directory: challenges, agents and runs."""
 
 import json
+import subprocess
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,6 +102,10 @@ class Run:
         events = map(json.loads, (self.trial / "events.jsonl").read_text().splitlines())
         return [event for event in events if kind in (None, event["kind"])]
 
+    def git(self, *arguments):
+        """In the history of the only trial."""
+        return subprocess.check_output(["git", f"--git-dir={self.trial / 'workspace.git'}", *arguments], text=True)
+
 
 class Project:
     def __init__(self, pytester):
@@ -123,13 +128,22 @@ class Project:
         return Run(runner(f"--archeval-dir={path}", "-p", "no:hypothesispytest", *map(str, arguments)), path)
 
     def play(self, body, setting="L1", *arguments, error=False):
-        """Run one agent on the toy challenge. The test fails if an assertion in the agent does, or it never runs."""
+        """Run one agent on the toy challenge. The test fails if the agent never runs, or an assertion in it fails.
+
+        An agent that asserts anything must reach its end, since TrialOver would pass over the assertions after it.
+        """
         if not (self.path / "challenges").exists():
             self.challenge()
-        began = self.path / f"began{self._runs}"
-        self.agent(f"open({str(began)!r}, 'x').close()\n{textwrap.dedent(body)}")
+        began, ended = (self.path / f"{name}{self._runs}" for name in ("began", "ended"))
+        self.agent("\n".join([_touch(began), textwrap.dedent(body), _touch(ended)]))
         run = self.run("--agent=mine", f"--setting={setting}", *arguments)
         assert began.exists(), f"the agent never ran: {run.output}"
         assert (run.result["outcome"] == "ERROR") == error, run.result["detail"]
         assert not run.result["agent_error"], run.result["agent_error"]
+        if "assert " in body or "pytest.raises" in body:
+            assert ended.exists(), f"the agent stopped before its last line: {run.result['ending']}"
         return run
+
+
+def _touch(path):
+    return f"open({str(path)!r}, 'x').close()"

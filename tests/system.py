@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -34,3 +36,16 @@ def eventually(condition, seconds=120):
     while not (met := condition()) and time.monotonic() < deadline:
         time.sleep(0.05)
     return met
+
+
+def lingers(marker):
+    """Whether a process with the marker in its command line is still there after a generous wait."""
+
+    def is_gone():
+        for path in Path("/proc").glob("[0-9]*/cmdline"):
+            with suppress(OSError):
+                if marker.encode() in path.read_bytes():
+                    return False
+        return True
+
+    return not eventually(is_gone, seconds=30)

@@ -260,5 +260,5 @@ def test_the_area_is_at_most_the_best_reward_and_a_wasted_first_step_never_raise
     assert area(sorted(rewards, reverse=True)) == pytest.approx(max(rewards), abs=1e-11)
 
 
-def test_the_new_fields_leave_the_fingerprint_of_a_plain_card_alone():
+def test_a_field_that_a_card_does_not_set_is_not_in_its_fingerprint():
     assert json.loads(Card(**CARD).model_dump_json(exclude_defaults=True)) == CARD

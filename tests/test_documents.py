@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 import yaml
@@ -142,9 +141,11 @@ def test_any_bytes_give_a_value_or_a_message(data):
 
 @given(st.sampled_from(sorted(Card.model_fields)), VALUES)
 def test_any_field_value_gives_a_card_that_round_trips_or_a_message(field, value):
-    with suppress(ValueError):
+    try:
         accepted = Card.model_validate(CARD | {field: value})
-        assert Card.model_validate_json(accepted.model_dump_json(exclude_unset=True)) == accepted
+    except ValueError:
+        return
+    assert Card.model_validate_json(accepted.model_dump_json(exclude_unset=True)) == accepted
 
 
 def test_a_design_is_put_into_the_card_s_own_spelling():
@@ -159,8 +160,11 @@ def test_a_number_in_quotes_is_named_as_the_cause():
 
 @given(st.sampled_from([*SPACE, "l1", "extra"]), VALUES | st.integers(0, 70))
 def test_an_accepted_design_lies_in_the_space(name, value):
-    with suppress(ValueError):
-        accepted = flatten(accept_design(flatten(DESIGN, SPACE) | {name: value}, SPACE), SPACE)
-        assert list(accepted) == list(SPACE)
-        assert json.dumps(accepted["l1.ways"]) in "124" and accepted["l1.policy"] in ("lru", "fifo")
-        assert accepted["rows"] in range(4, 65, 4) and sorted(accepted["order"]) == ["C", "K"]
+    try:
+        design = accept_design(flatten(DESIGN, SPACE) | {name: value}, SPACE)
+    except ValueError:
+        return
+    accepted = flatten(design, SPACE)
+    assert list(accepted) == list(SPACE)
+    assert json.dumps(accepted["l1.ways"]) in ("1", "2", "4") and accepted["l1.policy"] in ("lru", "fifo")
+    assert accepted["rows"] in range(4, 65, 4) and sorted(accepted["order"]) == ["C", "K"]

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_archeval.gateway.prices import Tokens, bill
 from pytest_archeval.trial import trial as trial_module
-from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Raw, Say
+from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Raw, Say, bash
 from tests.scripts import example, stored_bytes
 
 SUBMIT = """echo '{"width": 8}' > design.json && connector submit_and_wait"""
@@ -44,10 +44,6 @@ hello = {"model": endpoint.model, "messages": [{"role": "user", "content": "Hell
 """
 
 
-def run_bash(command, reasoning=""):
-    return Say("Next step.", [("bash", {"command": command})], reasoning)
-
-
 @pytest.fixture
 def framework(project, models):
     """Runs the manual's agent on the OpenAI Agents SDK, or one on pydantic-ai with the named API."""
@@ -62,7 +58,7 @@ def framework(project, models):
 
 @pytest.mark.parametrize("name", ["sdk", "chat", "responses", "claude", "gemini"])
 def test_a_frameworks_calls_are_retried_charged_and_recorded(framework, models, name):
-    replies = ["Done.", run_bash(SUBMIT, reasoning="" if name == "chat" else "Wider is faster."), Fail(503)]
+    replies = ["Done.", bash(SUBMIT, reasoning="" if name == "chat" else "Wider is faster."), Fail(503)]
     models.script = lambda request: replies.pop()
     run = framework(name)
     assert (run.result["score"], run.result["agent_error"], run.result["usage"]["steps"]) == (2.0, None, 2)
@@ -74,7 +70,7 @@ def test_a_frameworks_calls_are_retried_charged_and_recorded(framework, models, 
 
 @pytest.mark.parametrize("name", ["sdk", "responses", "claude", "gemini"])
 def test_a_framework_is_warned_and_then_stopped_by_a_limit_without_an_error(framework, models, name):
-    models.script = lambda request: run_bash(SUBMIT if request.text.count("submit your best design") == 1 else "true")
+    models.script = lambda request: bash(SUBMIT if request.text.count("submit your best design") == 1 else "true")
     run = framework(name, "--archeval-max-steps=5")
     assert (len(models.requests), run.result["ending"]) == (5, "the limit on steps was reached")
     assert (run.result["score"], run.result["agent_error"]) == (2.0, None)
@@ -85,7 +81,7 @@ def test_a_framework_is_warned_and_then_stopped_by_a_limit_without_an_error(fram
 
 @pytest.mark.parametrize(("name", "reply"), [("sdk", Fail(503)), ("chat", Fail(400)), ("claude", Fail(401))])
 def test_a_providers_failure_is_not_scored_against_a_framework(framework, models, name, reply):
-    models.script = [run_bash(SUBMIT), reply]
+    models.script = [bash(SUBMIT), reply]
     result = framework(name).result
     assert (result["outcome"], result["usage"]["steps"]) == ("ERROR", 1)
     assert "scripted failure" in result["detail"]

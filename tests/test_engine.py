@@ -12,7 +12,7 @@ import pytest
 from pytest_archeval import Engine, Fault, Message, ProviderError, RunStopped, Usage, load_run
 from pytest_archeval.schema.errors import BadInput
 from tests.project import EVALUATE
-from tests.test_interruptions import lingers
+from tests.system import lingers
 
 
 def submit(trial, width):

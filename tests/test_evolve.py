@@ -1,8 +1,5 @@
 """The `evolve` agent, against a scripted server."""
 
-import subprocess
-import sys
-
 import pytest
 
 from pytest_archeval.agents.evolve import parse_proposal
@@ -26,33 +23,25 @@ def evolve(project, models):
     return run
 
 
-def git(run, *arguments):
-    return subprocess.check_output(["git", f"--git-dir={run.trial / 'workspace.git'}", *arguments], text=True)
-
-
-def test_it_keeps_improvements_and_rejects_the_rest_until_the_rule_holds(evolve, models):
+def test_it_keeps_improvements_and_rejects_the_rest_until_the_rule_holds(evolve, models, archeval):
     run = evolve([propose(width) for width in (8, 32, 4, 12, 16)], accept=ACCEPT)
     assert (run.result["score"], run.result["ending"], len(models.requests)) == (3.0, "the acceptance rule holds", 4)
-    decisions = git(run, "log", "--reverse", "--format=%s: %b", "-E", "--grep=^(Keep|Reject)").split("\n\n")
+    decisions = run.git("log", "--reverse", "--format=%s: %b", "-E", "--grep=^(Keep|Reject)").split("\n\n")
     assert "".join(decisions).splitlines() == [
         "Keep iteration 1: Try 8 lanes.",
         "Reject iteration 2: Try 32 lanes.",
         "Reject iteration 3: Try 4 lanes.",
         "Keep iteration 4: Try 12 lanes.",
     ]
-    assert git(run, "show", "main^{/Begin iteration 4}:design.json") == '{"width": 8}\n'
+    assert run.git("show", "main^{/Begin iteration 4}:design.json") == '{"width": 8}\n'
     assert run.group["evolution"] == {
         "first_pass_rate": 0,
         "final_pass_rate": 1,
         "iterations_to_converge": 4,
         "cached_share": CACHED / (INPUT + OUTPUT),
     }
-    replay = run_show(run)
+    _, replay = archeval("show", run.trial)
     assert replay.index("Keep iteration 1") < replay.index("Reject iteration 2") < replay.index("Keep iteration 4")
-
-
-def run_show(run):
-    return subprocess.check_output([sys.executable, "-m", "pytest_archeval.cli", "show", run.trial], text=True)
 
 
 def test_each_prompt_extends_the_last_with_the_history_and_its_notes(evolve, models):

@@ -1,24 +1,10 @@
 """However a trial is cut short, no process lives on, it counts as an error, and the run can be resumed."""
 
-import time
 import uuid
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
-
-def lingers(marker):
-    """Whether a process with the marker in its command line is still there after a generous wait."""
-    for _ in range(200):
-        found = False
-        for path in Path("/proc").glob("[0-9]*/cmdline"):
-            with suppress(OSError):
-                found |= marker.encode() in path.read_bytes()
-        if not found:
-            return False
-        time.sleep(0.05)
-    return True
+from tests.system import lingers
 
 
 @pytest.mark.parametrize(

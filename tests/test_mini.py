@@ -125,13 +125,14 @@ def test_a_providers_failure_is_an_error_and_its_message_gives_no_key_away(play,
 def test_a_server_that_is_down_is_an_error(play, models, monkeypatch):
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
     models.__exit__()
-    assert play([SUBMIT]).result["outcome"] == "ERROR"
+    result = play([SUBMIT]).result
+    assert result["outcome"] == "ERROR" and "ConnectError" in result["detail"]
 
 
 def test_a_provider_that_hangs_past_the_time_limit_is_an_error(play, monkeypatch):
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
     run = play([Say("Too late.", seconds=60)], "--archeval-max-minutes=0.03")
-    assert run.result["outcome"] == "ERROR"
+    assert run.result["outcome"] == "ERROR" and "ReadTimeout" in run.result["detail"]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from pytest_archeval.schema.predictions import Prediction
 from pytest_archeval.trial import model_grading
+from tests.scripts import stored_bytes
 
 WIDTH = "import json, os, sys\nwidth = json.load(open(sys.argv[1] + '/design.json'))['width']\n"
 AGENT = """
@@ -154,7 +155,7 @@ def test_the_model_runs_as_it_was_written_and_not_as_it_is_stored(project, monke
     monkeypatch.setenv("MADE_UP_API_KEY", "made_up_0123456789")
     run = deliver(project, "made_up_0123456789 = 3200\nprint(made_up_0123456789 / width)")
     assert run.result["modeling"]["tau"] == 1
-    assert not any(b"made_up_0123456789" in path.read_bytes() for path in run.trial.rglob("*") if path.is_file())
+    assert b"made_up_0123456789" not in stored_bytes(run)
 
 
 @pytest.mark.parametrize(

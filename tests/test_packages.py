@@ -29,7 +29,7 @@ def parts(directory):
         return verifiers.simulator(Adapters([directory.parent]).load(directory.name)).parts
 
 
-def test_every_shipped_package_is_pinned_with_all_that_it_needs():
+def test_every_shipped_conda_package_is_pinned_with_all_that_it_needs():
     (base,) = load_yaml(environments.BASE_LOCK, Lock).resolutions
     assert base.named == environments.BASE.conda and environments.SUBDIR in base.platforms
     shipped = Adapters()

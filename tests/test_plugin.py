@@ -265,7 +265,7 @@ def test_a_key_reaches_no_sandbox_and_no_stored_file(project, archeval, monkeypa
     """)
     run = project.run("--agent=mine", "--setting=L1")
     assert "RuntimeError: bad key [redacted]" in run.result["agent_error"]
-    assert not [path for path in run.path.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
+    assert key.encode() not in stored_bytes(run)
     assert key not in run.output
     assert key not in archeval("show", run.trial)[1]
 

@@ -15,10 +15,6 @@ from pytest_archeval.trial.prompt import harness_parts
 from tests.project import EVALUATE, SIMULATE
 
 
-def git(run, *arguments):
-    return subprocess.check_output(["git", f"--git-dir={run.trial / 'workspace.git'}", *arguments], text=True)
-
-
 def test_at_l1_the_best_valid_design_counts(project):
     run = project.play("""
         assert (trial.setting, trial.deliverables) == ("L1", ["design.json"])
@@ -36,13 +32,13 @@ def test_at_l1_the_best_valid_design_counts(project):
 
 @pytest.mark.parametrize("setting", ["L2", "L3"])
 def test_the_first_valid_verdict_ends_the_trial(project, setting):
-    run = project.play("submit('wide'); submit(2); submit(16); assert False", setting)
+    run = project.play("submit('wide'); submit(2)\nwith pytest.raises(TrialOver): submit(16)", setting)
     assert [s["outcome"] for s in run.result["submissions"]] == ["VALIDATION_REJECT", "SIM_OK"]
     assert run.result["score"] == 0.5
 
 
 def test_a_trial_without_a_valid_design_fails_with_its_last_verdict(project):
-    run = project.play("submit(32); submit('wide'); submit(8); assert False")
+    run = project.play("submit(32); submit('wide')\nwith pytest.raises(TrialOver): submit(8)")
     run.pytest.assert_outcomes(failed=1)
     assert "VALIDATION_REJECT: width must be a whole number" in run.output
     assert (run.group["hard_failures"], run.group["geomean"], run.group["win_rate"]) == (1, None, 0)
@@ -244,11 +240,11 @@ def test_the_history_is_a_git_repository_with_verdicts_as_notes(project):
         submit(8), submit(32)
     """)
     first, second = (submission["commit"] for submission in run.result["submissions"])
-    assert json.loads(git(run, "notes", "show", first))["score"] == 2.0
-    assert json.loads(git(run, "notes", "show", second))["outcome"] == "VALIDATION_REJECT"
-    assert git(run, "show", f"{first}:design.json") == '{"width": 8}'
-    assert git(run, "log", "--format=%s").split("\n")[-2] == "Starter"
-    assert git(run, "fsck", "--strict") == ""
+    assert json.loads(run.git("notes", "show", first))["score"] == 2.0
+    assert json.loads(run.git("notes", "show", second))["outcome"] == "VALIDATION_REJECT"
+    assert run.git("show", f"{first}:design.json") == '{"width": 8}'
+    assert run.git("log", "--format=%s").split("\n")[-2] == "Starter"
+    assert run.git("fsck", "--strict") == ""
     assert [event["kind"] for event in run.events()][:2] == ["prompt", "command"]
 
 
@@ -258,7 +254,7 @@ def test_the_final_design_is_measured_on_the_hold_out(project):
     assert (holdout["score"], holdout["metrics"]["cycles"]) == (2.0, 10)
 
 
-@pytest.mark.parametrize("hang", ["time.sleep(600)", "trial.run('sleep 600'); trial.run('true'); assert False"])
+@pytest.mark.parametrize("hang", ["time.sleep(600)", "trial.run('sleep 600'); trial.run('true'); raise KeyError"])
 def test_an_agent_that_hangs_is_stopped_at_its_time_limit(project, hang):
     run = project.play(f"submit(8); {hang}", "L1", "--archeval-max-minutes=0.07")
     assert (run.result["score"], run.result["ending"]) == (2.0, "the time limit was reached")

@@ -203,7 +203,8 @@ def test_programs_and_imports_are_seen_however_they_are_started(sandbox):
 
 def test_memory_that_forks_share_counts_once(sandbox):
     forks = "import os, time; x = b'x' * (120 << 20); os.fork(); os.fork(); time.sleep(0.7)"
-    assert bash(sandbox, f'python3 -c "{forks}"').exceeded is None
+    done = bash(sandbox, f'python3 -c "{forks}"')
+    assert (done.exit_code, done.exceeded) == (0, None)
 
 
 def test_disk_output_and_processes_are_limited(sandbox):
