@@ -10,6 +10,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_archeval.engine.project import Project
 from pytest_archeval.schema.card import Card
 from pytest_archeval.schema.challenge import Adapters, Challenge
 from pytest_archeval.schema.documents import parse_json, parse_yaml
@@ -45,6 +46,7 @@ def card(**changes):
         (card(metric=None), "metric: is missing: add it"),
         (card(limits={"submissions": 0}), "limits.submissions: should be greater than or equal to 1, but is 0"),
         (card(adapter="scalesin"), "adapter: there is no adapter `scalesin`: did you mean `scalesim`?"),
+        (card(domain="Memory."), "domain: `memory.` must begin with a letter, and hold only a to z"),
         (card(deliverables=["../x"]), "deliverables.0: `../x` must be a plain path"),
         (card(deliverables=["other.json"]), "baseline/other.json is missing"),
         (card(constraints=[{"metric": "area"}]), "constraints.0: give `min`, `max` or both"),
@@ -146,6 +148,14 @@ def test_any_field_value_gives_a_card_that_round_trips_or_a_message(field, value
     except ValueError:
         return
     assert Card.model_validate_json(accepted.model_dump_json(exclude_unset=True)) == accepted
+
+
+def test_a_file_in_another_letter_case_is_named_as_the_cause(tmp_path):
+    (tmp_path / "design.JSON").write_text("{}")
+    (tmp_path / "challenge.YAML").write_text(card())
+    assert Design.read(tmp_path, Card(**CARD)).problems == {"design.json": "is missing: rename design.JSON"}
+    with pytest.raises(BadInput, match=r"holds no challenge\.yaml: rename challenge\.YAML"):
+        Project(tmp_path, {}, []).find_challenges([tmp_path])
 
 
 def test_a_design_is_put_into_the_card_s_own_spelling():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..schema.challenge import CARD, MANIFEST, SHIPPED, SUITE, Adapters, Challenge
-from ..schema.documents import read_text, suggest
+from ..schema.documents import read_text, rename_hint, suggest
 from ..schema.errors import BadInput
 from ..verifier.pool import VerifierPool
 from . import ini
@@ -70,7 +70,7 @@ class Project:
             places = [path, self.root / "challenges" / path, shipped]
             cards = next(filter(None, (_cards(place.resolve()) for place in places)), None)
             if not cards:
-                raise BadInput(f"{path} is no challenge: it holds no {CARD}")
+                raise BadInput(f"{path} is no challenge: it holds no {CARD}{rename_hint(path / CARD)}")
             found += [card.parent for card in cards]
         return list(dict.fromkeys(found))
 

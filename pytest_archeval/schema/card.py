@@ -1,5 +1,6 @@
 """The card: `challenge.yaml`."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, StringConstraints, model_validator
@@ -19,7 +20,18 @@ def _inside(path: str) -> str:
     return path
 
 
-Marker = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]*$"), BeforeValidator(_lower)]
+_MARKER = r"^[a-z][a-z0-9_-]*$"
+
+
+def _marker(value: Any) -> Any:
+    """Says in words what the pattern, which editors get through the card's schema, would say."""
+    name = _lower(value)
+    if isinstance(name, str) and not re.fullmatch(_MARKER, name):
+        raise ValueError(f"`{name:.40}` must begin with a letter, and hold only a to z, digits, `_` and `-`")
+    return name
+
+
+Marker = Annotated[str, StringConstraints(pattern=_MARKER), BeforeValidator(_marker)]
 RelativePath = Annotated[str, AfterValidator(_inside)]
 Direction = Annotated[Literal["higher", "lower"], BeforeValidator(_lower)]
 

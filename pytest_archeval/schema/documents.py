@@ -58,6 +58,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return "use one of " + ", ".join(names)
 
 
+def rename_hint(missing: Path) -> str:
+    """The end of a message about a missing file: the fix, if the file is there in another letter case."""
+    names = {path.name for path in missing.parent.glob("*")} - {missing.name}
+    others = [name for name in names if name.lower() == missing.name.lower()]
+    return f": rename {min(others)}" if others else ""
+
+
 def abridge(names: Sequence[str], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 

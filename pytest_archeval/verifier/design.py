@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from ..sandbox.cache import digest
 from ..schema.card import Card
-from ..schema.documents import FENCED, decode, parse_json
+from ..schema.documents import FENCED, decode, parse_json, rename_hint
 from ..schema.space import accept_design
 from ..schema.verdict import Outcome
 
@@ -49,7 +49,7 @@ class Design:
         for name in card.deliverables:
             path = directory / name
             if not path.is_file():
-                design.problems[name] = "is not a regular file" if path.exists() else "is missing"
+                design.problems[name] = "is not a regular file" if path.exists() else f"is missing{rename_hint(path)}"
             elif path.stat().st_size > limit:
                 design.problems[name] = f"is too large: {path.stat().st_size} bytes, where the limit is {limit}"
             else:
