@@ -191,7 +191,7 @@ def main() -> None:
     out, seed = arguments.out, arguments.seed
     technology, jobs = draw_technology(random.Random(seed)) if seed else Technology(), JOBS
     if arguments.quick:
-        technology, jobs = replace(technology, ranks=(10, 12), blocks_per_rank=4), JOBS[:2]
+        technology, jobs = replace(technology, ranks=(13, 15), blocks_per_rank=8), JOBS[:2]
     scored = write_fabrics(out / "workloads", seed, technology, jobs)
     write_fabrics(out / "holdout", seed, technology, jobs)
     write_fabrics(out / "evidence", seed, technology, jobs)

@@ -11,7 +11,7 @@ baseline:
 constraints:
   - {metric: gpus, max: 64, description: the sum of the pools}
   - {metric: memory_gib, max: 141, description: what each GPU of the fullest pool needs}
-limits: {submissions: 12, attempts: 20, cpu_seconds: 20, memory_mb: 1024}
+limits: {submissions: 12, cpu_seconds: 20, memory_mb: 1024}
 parameters:
   gpu: h200_sxm
   gpus: 64
@@ -32,7 +32,7 @@ space:
   reasoning.prefill.tp: [1, 2, 4, 8]
   reasoning.prefill.dp: [1, 2, 4, 8]
   reasoning.prefill.ep: [1, 2, 4, 8]
-  reasoning.prefill.batch: [1, 2, 4, 8]
+  reasoning.prefill.batch: [1, 2, 4, 8, 16]
   reasoning.decode.pool: [a, b, c, d, e, f]
   reasoning.decode.tp: [1, 2, 4, 8]
   reasoning.decode.dp: [1, 2, 4, 8]
@@ -42,7 +42,7 @@ space:
   assistant.prefill.tp: [1, 2, 4, 8]
   assistant.prefill.dp: [1, 2, 4, 8]
   assistant.prefill.ep: [1, 2, 4, 8]
-  assistant.prefill.batch: [1, 2, 4, 8]
+  assistant.prefill.batch: [1, 2, 4, 8, 16]
   assistant.decode.pool: [a, b, c, d, e, f]
   assistant.decode.tp: [1, 2, 4, 8]
   assistant.decode.dp: [1, 2, 4, 8]
@@ -50,13 +50,13 @@ space:
   assistant.decode.batch: [8, 16, 24, 32, 48, 64, 96, 128, 192, 256]
   coding.prefill.pool: [a, b, c, d, e, f]
   coding.prefill.tp: [1, 2, 4, 8]
-  coding.prefill.batch: [1, 2, 4, 8]
+  coding.prefill.batch: [1, 2, 4, 8, 16]
   coding.decode.pool: [a, b, c, d, e, f]
   coding.decode.tp: [1, 2, 4, 8]
   coding.decode.batch: [8, 16, 24, 32, 48, 64, 96, 128, 192, 256]
   documents.prefill.pool: [a, b, c, d, e, f]
   documents.prefill.tp: [1, 2, 4, 8]
-  documents.prefill.batch: [1, 2, 4, 8]
+  documents.prefill.batch: [1, 2, 4, 8, 16]
   documents.decode.pool: [a, b, c, d, e, f]
   documents.decode.tp: [1, 2, 4, 8]
   documents.decode.batch: [8, 16, 24, 32, 48, 64, 96, 128, 192, 256]
@@ -64,7 +64,7 @@ space:
   chat.prefill.tp: [1, 2, 4, 8]
   chat.prefill.dp: [1, 2, 4, 8]
   chat.prefill.ep: [1, 2, 4, 8]
-  chat.prefill.batch: [1, 2, 4, 8]
+  chat.prefill.batch: [1, 2, 4, 8, 16]
   chat.decode.pool: [a, b, c, d, e, f]
   chat.decode.tp: [1, 2, 4, 8]
   chat.decode.dp: [1, 2, 4, 8]

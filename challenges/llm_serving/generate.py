@@ -1,4 +1,4 @@
-"""Draws a cluster, five services and their traffic, and searches for deployments. Seed 0 gives the shipped ones."""
+"""Draws a cluster, five services and their traffic, and searches for deployments. Seed 0 gives the shipped traffic."""
 
 import argparse
 import json

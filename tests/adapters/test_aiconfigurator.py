@@ -17,7 +17,8 @@ from serving.steps import Instance, built, database, summary
 
 parameters = json.load(open("evidence/parameters.json"))
 throughputs, overflows = [], []
-for name, layout in [("reasoning", (8, 1, 8)), ("assistant", (2, 2, 4)), ("coding", (2,)), ("documents", (4,)), ("chat", (1,))]:
+layouts = {"reasoning": (8, 1, 8), "assistant": (2, 2, 4), "coding": (2,), "documents": (4,), "chat": (1,)}
+for name, layout in layouts.items():
     service = parameters["services"][name] | {"ttft_ms": 1e9, "tpot_ms": 1e9}
     cluster = Cluster(parameters | {"services": {name: service}})
     instance = Instance(cluster.gpu, service["model"], *layout)
@@ -28,7 +29,8 @@ for name, layout in [("reasoning", (8, 1, 8)), ("assistant", (2, 2, 4)), ("codin
         stages = [Stage(name, "prefill", instance, 1), Stage(name, "decode", instance, batch)]
         runtime = RuntimeConfig(batch_size=batch, isl=tokens_in, osl=tokens_out)
         theirs = get_backend("trtllm").run_agg(built(instance), database(cluster.gpu), runtime, ctx_tokens=tokens_in)
-        throughputs.append([cluster.factor(stages, instance.gpus, hour) * tokens_out, theirs.get_result_dict()["tokens/s"]])
+        ours = cluster.factor(stages, instance.gpus, hour) * tokens_out
+        throughputs.append([ours, theirs.get_result_dict()["tokens/s"]])
 
     for batch in range(50, 3000, 50):
         step = summary(instance, "decode", batch, tokens_in + tokens_out)

@@ -13,7 +13,7 @@ from adapters.aiconfigurator.simulator.serving.cluster import NODE_GPUS, Cluster
 from adapters.aiconfigurator.simulator.serving.steps import MODES, Instance, Unworkable, built, memory_gib
 
 WIDTHS = [1, 2, 4, 8]
-BATCHES = {"prefill": [1, 2, 4, 8], "decode": [8, 16, 24, 32, 48, 64, 96, 128, 192, 256]}
+BATCHES = {"prefill": [1, 2, 4, 8, 16], "decode": [8, 16, 24, 32, 48, 64, 96, 128, 192, 256]}
 POOLS = "abcdef"
 
 Stages = tuple[Stage, ...]
