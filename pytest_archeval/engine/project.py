@@ -17,7 +17,7 @@ from . import ini
 from .options import Options
 
 SHIPPED_CHALLENGES = SUITE / "challenges"
-SHIPPED_SUITES = ("core", "paper", "rtl")
+SHIPPED_SUITES = ("core", "ai_systems", "paper", "rtl")
 _HOOK = "pytest_archeval_adapters"
 
 

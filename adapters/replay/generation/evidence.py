@@ -28,9 +28,9 @@ def replayed(path: Path, parameters: dict[str, Any]) -> Generator[Event, None, N
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         os.mkfifo(log)
-        options = ["--engine=/prepared/replay/tools/engine.so", f"--log={log}", *settings]
+        options = ["--engine=/prepared/replay/tools/engine.so", f"--log={log}", *settings, str(path)]
         # The shell opens the pipe first, so that we see its end even if the replay fails before it logs anything.
-        command = ["bash", "-c", 'exec "$@" 3>"$0"', log, sys.executable, HERE / "simulator/replay.py", *options, path]
+        command = ["bash", "-c", 'exec "$@" 3>"$0"', str(log), sys.executable, f"{HERE}/simulator/replay.py", *options]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as replay:
             try:
                 with log.open("rb") as stream:
@@ -69,13 +69,14 @@ def main() -> None:
     out, card = Path(sys.argv[1]), json.loads(sys.argv[2])
     parameters, of_cache = card["parameters"], "replacement.cc" in card["deliverables"]
     scored = {
-        path.name.partition(".")[0] if path.suffix == ".json" else path.name: trace(path, HERE / "workloads")
-        for path in sorted(Path("workloads").iterdir())
+        entry.name.removesuffix(".json"): describe(trace(entry, HERE / "workloads"), parameters, of_cache)
+        for entry in sorted(Path("workloads").iterdir())
     }
-    samples = {path.name: path for path in sorted(Path("evidence").glob("sample-*"))}
-    tables = ({name: describe(path, parameters, of_cache) for name, path in each.items()} for each in (scored, samples))
+    samples = {path.name: describe(path, parameters, of_cache) for path in sorted(Path("evidence").glob("sample-*"))}
     reader = "`events.py` reads those whose names end in `.events.xz`, and any other is in ChampSim's format."
-    (out / "workloads.md").write_text(summaries.page(*tables, "lines" if of_cache else "taken branches", reader))
+    (out / "workloads.md").write_text(
+        summaries.page(scored, samples, "lines" if of_cache else "taken branches", reader)
+    )
 
 
 if __name__ == "__main__":
