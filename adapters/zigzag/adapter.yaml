@@ -1,5 +1,5 @@
 title: ZigZag 3.9
-uses: [zigzag_cost]
+uses: [zigzag_cost, networks]
 stages: [check, simulate]
 warm: true
 source:
@@ -27,7 +27,8 @@ source:
     from zigzag.stages.mapping.spatial_mapping_conversion import SpatialMappingConversionStage
 
     # One matrix product, on an array without buffers.
-    validator = AcceleratorValidator(hardware.accelerator(dict(input_kb=0, weight_kb=0, output_kb=0, shared_kb=0)))
+    settings = dict(array=dict(columns=16, rows=16), accumulators=16, dram=dict(bits=64, pj_per_bit=11))
+    validator = AcceleratorValidator(hardware.accelerator(settings))
     description = validator.normalized_data
     assert validator.validate()
     accelerator = AcceleratorFactory(description).create()

@@ -5,10 +5,13 @@ deliverables: [design.json]
 metric: {name: edp, direction: lower, unit: µJ × cycles}
 baseline: {description: Three equal buffers}
 constraints:
-  - {metric: area_mm2, max: 0.2, description: "the buffers' areas in `sram.csv`, added up"}
+  - {metric: area_mm2, max: 0.76, description: the accumulators and the banks}
 limits: {cpu_seconds: 10}
-parameters: {problem: memory, port_bits: 256, shared_kb: 0}
+parameters: {problem: memory, array: {columns: 16, rows: 16}, accumulators: 14, dram: {bits: 64, pj_per_bit: 11}}
 space:
-  input_kb: [4, 8, 16, 32, 64]
-  weight_kb: [4, 8, 16, 32, 64]
-  output_kb: [4, 8, 16, 32, 64]
+  inputs.banks: [1, 2, 4]
+  inputs.bank_kb: [4, 8, 16, 32, 64]
+  weights.banks: [1, 2, 4]
+  weights.bank_kb: [4, 8, 16, 32, 64]
+  outputs.banks: [1, 2, 4]
+  outputs.bank_kb: [4, 8, 16, 32, 64]

@@ -10,54 +10,74 @@ from typing import Any
 
 Description = dict[str, Any]
 
-ARRAY_SIDE = 16
-ACCUMULATORS = 16
 SUM_BITS = 24
+OPERAND_REGISTERS = 4
+BANK_BITS = 128
 MAC_PJ = 0.04
 REGISTER_PJ_PER_BIT = 0.095 / 8
-HOLDS = {"activations": ["I1", "O"], "weights": ["I2"], "all": ["I1", "I2", "O"]}
+FLIP_FLOP_MM2 = 3.684e-6
+ARRAY = ["D1", "D2"]
+HOLDS = {
+    "inputs": ["I1"],
+    "weights": ["I2"],
+    "outputs": ["O"],
+    "activations": ["I1", "O"],
+    "operands": ["I1", "I2"],
+    "all": ["I1", "I2", "O"],
+}
 
 with Path(__file__).with_name("sram.csv").open() as table:
-    SRAM = {(int(row["size_kb"]), int(row["port_bits"])): row for row in csv.DictReader(table)}
+    BANKS = {int(row["size_kb"]): row for row in csv.DictReader(table)}
 
 
-def accelerator(knobs: dict[str, Any]) -> Description:
-    """A 16×16 array of 8-bit multipliers. Each has registers of its own. A buffer of 0 kB is absent."""
-    array = ["D1", "D2"]
+def accelerator(settings: dict[str, Any]) -> Description:
+    """`settings` has the card's parameters and the design's knobs. Each multiplier has registers of its own."""
     memories = {
-        "input_registers": registers("I1", 8, 4, []),
-        "weight_registers": registers("I2", 8, 4, []),
-        "output_registers": registers("O", SUM_BITS, ACCUMULATORS, []),
+        "input_registers": registers("I1", 8, OPERAND_REGISTERS),
+        "weight_registers": registers("I2", 8, OPERAND_REGISTERS),
+        "output_registers": registers("O", SUM_BITS, settings["accumulators"]),
     }
-    for name, operand in ("input", "I1"), ("weight", "I2"), ("output", "O"):
-        if knobs[f"{name}_kb"]:
-            memories[f"{name}_buffer"] = sram(knobs[f"{name}_kb"], knobs["port_bits"], [operand], array)
-    if knobs["shared_kb"]:
-        holds = HOLDS[knobs["shared_holds"]]
-        memories["shared_buffer"] = sram(knobs["shared_kb"], knobs["shared_port_bits"], holds, array)
-    memories["dram"] = memory(2**33, 64, 700, 750, HOLDS["all"], array)
+    for name, buffer in buffers(settings).items():
+        memories[name] = sram(buffer["banks"], buffer["bank_kb"], HOLDS[buffer.get("holds", name)])
+    dram_bits = settings["dram"]["bits"]
+    dram_pj = dram_bits * settings["dram"]["pj_per_bit"]
+    memories["dram"] = memory(2**36, dram_bits, dram_pj, dram_pj, HOLDS["all"], ARRAY)
+    sizes = [settings["array"]["columns"], settings["array"]["rows"]]
     return {
         "name": "accelerator",
         "memories": memories,
-        "operational_array": {"unit_energy": MAC_PJ, "unit_area": 0, "dimensions": array, "sizes": [ARRAY_SIDE] * 2},
+        "operational_array": {"unit_energy": MAC_PJ, "unit_area": 0, "dimensions": ARRAY, "sizes": sizes},
     }
 
 
-def buffer_area(hardware: Description) -> float:
-    return float(sum(level["area"] for name, level in hardware["memories"].items() if name.endswith("_buffer")))
+def area_mm2(settings: dict[str, Any]) -> float:
+    """Of the accumulators and the buffers. Each bank also needs a port on the interconnect."""
+    multipliers = settings["array"]["columns"] * settings["array"]["rows"]
+    area = multipliers * settings["accumulators"] * SUM_BITS * FLIP_FLOP_MM2
+    for buffer in buffers(settings).values():
+        area += buffer["banks"] * (float(BANKS[buffer["bank_kb"]]["area_mm2"]) + settings.get("bank_port_mm2", 0))
+    return float(area)
 
 
-def sram(size_kb: int, port_bits: int, operands: list[str], serves: list[str]) -> Description:
-    row = SRAM[size_kb, port_bits]
-    level = memory(size_kb * 8192, port_bits, float(row["read_pj"]), float(row["write_pj"]), operands, serves)
-    return level | {"area": float(row["area_mm2"])}
+def buffers(settings: dict[str, Any]) -> dict[str, Description]:
+    """From the array upwards. One without banks is absent."""
+    names = [name for name in ("inputs", "weights", "outputs", "shared") if name in settings]
+    return {name: settings[name] for name in names if settings[name]["banks"]}
 
 
-def registers(operand: str, bits: int, count: int, serves: list[str]) -> Description:
+def sram(banks: int, bank_kb: int, operands: list[str]) -> Description:
+    """The banks stand side by side, so their widths add up. An access wakes only as many as it needs."""
+    read, write = (banks * float(BANKS[bank_kb][access]) for access in ("read_pj", "write_pj"))
+    level = memory(banks * bank_kb * 8192, banks * BANK_BITS, read, write, operands, ARRAY)
+    level["ports"][0]["bandwidth_min"] = BANK_BITS
+    return level | {"force_double_buffering": True}
+
+
+def registers(operand: str, bits: int, count: int) -> Description:
     """Unlike the other memories, registers have a port for each direction."""
     energy = REGISTER_PJ_PER_BIT * bits
     ports = [port(f"rw_port_{number}", bits, [move]) for number, move in enumerate(moves(operand), 1)]
-    return memory(bits * count, bits, energy, energy, [operand], serves) | {"ports": ports}
+    return memory(bits * count, bits, energy, energy, [operand], []) | {"ports": ports}
 
 
 def memory(size: int, bits: int, read: float, write: float, operands: list[str], serves: list[str]) -> Description:
