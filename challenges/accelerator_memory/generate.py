@@ -44,17 +44,28 @@ def cost(instance: Instance, networks: Tables, values: Values) -> float:
     return mean_log(network_metrics(layers, costs)["edp"] for layers in networks.values())
 
 
+def equal_buffers(accumulators: int, banks: int, bank_kb: int) -> Values:
+    values: Values = {"accumulators": accumulators}
+    for name in "inputs", "weights", "outputs":
+        values |= {f"{name}.banks": banks, f"{name}.bank_kb": bank_kb}
+    return values
+
+
+def largest(instance: Instance, rising: list[Values]) -> Values:
+    """The last that fits, or else the first."""
+    return next((design for design in reversed(rising) if fits(instance, design)), rising[0])
+
+
 def conventional(instance: Instance, accumulators: int, banks: int) -> Values:
     """By the rule in the card's description of the baseline."""
+    sizes = choices(instance.card["space"]["inputs.bank_kb"])
+    return largest(instance, [equal_buffers(accumulators, banks, kb) for kb in sizes])
 
-    def with_banks_of(kb: int) -> Values:
-        values: Values = {"accumulators": accumulators}
-        for name in "inputs", "weights", "outputs":
-            values |= {f"{name}.banks": banks, f"{name}.bank_kb": kb}
-        return values
 
-    designs = [with_banks_of(kb) for kb in reversed(choices(instance.card["space"]["inputs.bank_kb"]))]
-    return next((design for design in designs if fits(instance, design)), designs[-1])
+def widest(instance: Instance, accumulators: int, bank_kb: int) -> Values:
+    """A start for the search, which fills the area with banks."""
+    counts = choices(instance.card["space"]["inputs.banks"])
+    return largest(instance, [equal_buffers(accumulators, banks, bank_kb) for banks in counts])
 
 
 def main() -> None:
@@ -65,7 +76,8 @@ def main() -> None:
         vary(instance)
     measure = partial(cost, instance, draw.workloads)
     baseline = min((conventional(instance, *each) for each in product((8, 16), (2, 4, 8))), key=measure)
-    instance.finish(baseline, [baseline], measure, steps=25 if instance.quick else 180)
+    guesses = [widest(instance, *each) for each in product((8, 16), (16, 32, 64))]
+    instance.finish(baseline, [min(baseline, *guesses, key=measure)], measure, steps=25 if instance.quick else 180)
 
 
 if __name__ == "__main__":

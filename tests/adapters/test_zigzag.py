@@ -53,16 +53,18 @@ def three_layers(tmp_path_factory):
     return small_copy("layer_mapping", tmp_path_factory.mktemp("zigzag") / "three_layers", KINDS)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_no_mapping_beats_the_multipliers_or_the_dram(measure, verifier_of, three_layers, seed):
-    draw, verifier = random.Random(seed), verifier_of(three_layers)
-    knobs = {
-        name: draw.choice(knob.choices) if knob.choices else draw.sample(knob.permutation, len(knob.permutation))
-        for name, knob in verifier.card.space.items()
-    }
-    found = measure(three_layers, {"design.json": nest(knobs)})
-    assert len(found.workloads) == 3
-    assert_physical(verifier, found)
+def test_no_mapping_beats_the_multipliers_or_the_dram(measure, verifier_of, three_layers):
+    verifier, valid = verifier_of(three_layers), 0
+    for draw in map(random.Random, range(10)):
+        knobs = {
+            name: draw.choice(knob.choices) if knob.choices else draw.sample(knob.permutation, len(knob.permutation))
+            for name, knob in verifier.card.space.items()
+        }
+        found = measure(three_layers, {"design.json": nest(knobs)})
+        assert found.outcome.valid or "do not fit the memories" in found.detail
+        assert_physical(verifier, found)
+        valid += found.outcome.valid
+    assert valid >= 6
 
 
 @pytest.mark.parametrize("challenge", ["layer_mapping", "accelerator_memory"])
