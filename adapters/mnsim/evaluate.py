@@ -15,17 +15,18 @@ from adapters.mnsim.structure import Structure, structure
 from pytest_archeval.guest.kit import Job, Metrics
 
 ADC_CHOICES = {1: 8, 4: 7, 6: 4, 8: 2, 10: 1}
+DEFAULTS = {"trainings": 24, "cell_noise": 0.1, "read_noise": 0.002}
 
 
 def check(job: Job) -> Metrics:
-    crossbar = analog_array(job.design["hardware"])
-    largest_sum = crossbar.rows * ((1 << crossbar.dac_bits) - 1)
-    return {"dropped_bits": max(0, (largest_sum - 1).bit_length() + 1 - crossbar.adc_bits)}
+    hardware = job.design["hardware"]
+    largest_sum = driven_rows(hardware) * ((1 << hardware["dac_bits"]) - 1)
+    return {"dropped_bits": max(0, (largest_sum - 1).bit_length() + 1 - hardware["adc_bits"])}
 
 
 def simulate(job: Job, workload: Path) -> Metrics:
-    """The workload is a network, unless the design has its own. Then it is the seed with which that is trained."""
-    setup, given = job.parameters | job.design, json.loads(workload.read_bytes())
+    """The workload is a network, unless the design has its own. Then it is the first seed of that one's trainings."""
+    setup, given = DEFAULTS | job.parameters | job.design, json.loads(workload.read_bytes())
     bits = setup["weight_bits"], setup["activation_bits"]
     config = write_config(setup["hardware"])
     if "network" not in setup:
@@ -35,13 +36,18 @@ def simulate(job: Job, workload: Path) -> Metrics:
     convolutions = tuple(filter(None, [widths["first_convolution"], widths["second_convolution"]]))
     network = Network(convolutions, tuple(filter(None, [widths["hidden"]])), *bits)
     layers = [("conv" if layer.padding else "fc", layer) for layer in network.layers]
-    measured = accuracy(network, analog_array(setup["hardware"]), given["seed"])
+    measured = accuracy(network, analog_array(setup), range(given["seed"], given["seed"] + setup["trainings"]))
     return costs(structure(layers, *bits), config) | {"accuracy": measured}
 
 
-def analog_array(hardware: dict[str, int]) -> Crossbar:
-    driven_rows = hardware["rows"] // hardware["rows_per_dac"]
-    return Crossbar(driven_rows, hardware["adc_bits"], hardware["dac_bits"], cell_bits=1, differential=True)
+def driven_rows(hardware: dict[str, int]) -> int:
+    return hardware["rows"] // hardware["rows_per_dac"]
+
+
+def analog_array(setup: dict[str, Any]) -> Crossbar:
+    hardware = setup["hardware"]
+    noise = {name: setup[name] for name in ("cell_noise", "read_noise")}
+    return Crossbar(driven_rows(hardware), hardware["adc_bits"], hardware["dac_bits"], differential=True, **noise)
 
 
 def write_config(hardware: dict[str, Any]) -> str:
@@ -61,7 +67,7 @@ def write_config(hardware: dict[str, Any]) -> str:
                 "Xbar_Polarity": 2,
                 "Sub_Position": 0,
                 "Group_Num": hardware["groups"],
-                "DAC_Num": hardware["rows"] // hardware["rows_per_dac"],
+                "DAC_Num": driven_rows(hardware),
                 "ADC_Num": hardware["columns"] // hardware["columns_per_adc"],
             },
             "Tile level": {"PE_Num": "{tile_side},{tile_side}".format_map(hardware)},

@@ -6,12 +6,13 @@ deliverables: [design.json]
 metric: {name: edp, direction: lower, unit: µJ × µs}
 baseline:
   description: >-
-    The network chosen first (a hidden layer of 128, 5-bit weights, 4-bit activations), and then crossbars tuned for it:
-    64 × 256, with 2-bit DACs and a 4-bit ADC for 2 columns
+    The network chosen first (a hidden layer of 64, 5-bit weights, 4-bit activations), and then crossbars tuned for it:
+    64 × 32, with 2-bit DACs and a 4-bit ADC for each column
 constraints:
   - {metric: area_mm2, max: 6}
-  - {metric: accuracy, min: 0.97, description: "On unseen images, through the design's own converters"}
+  - {metric: accuracy, min: 0.955, description: "On unseen images, through the design's own converters, as a mean"}
 limits: {submissions: 20, attempts: 30, cpu_seconds: 60}
+parameters: {trainings: 24, cell_noise: 0.1, read_noise: 0.002}
 space:
   network.first_convolution: {choices: [0, 4, 8, 16], description: Filters; 0 leaves the layer out}
   network.second_convolution: [0, 8, 16]

@@ -13,14 +13,19 @@ import json
 from digits import Crossbar, Network, accuracy
 small, coarse = Network((), (32,), 4, 4), Network((), (32,), 2, 1)
 print(json.dumps({
-    "exact": accuracy(small, None),
-    "again": accuracy(small, None),
-    "other seed": accuracy(small, None, seed=1),
-    "coarse": accuracy(coarse, None),
-    "convolutional": accuracy(Network((8, 16), (), 4, 4), None),
-    **{f"adc {bits}": accuracy(small, Crossbar(64, bits, dac_bits=2)) for bits in (1, 3, 8)},
+    "exact": accuracy(small, None, [0]),
+    "again": accuracy(small, None, [0]),
+    "other seed": accuracy(small, None, [1]),
+    "coarse": accuracy(coarse, None, [0]),
+    "convolutional": accuracy(Network((8, 16), (), 4, 4), None, [0]),
+    **{f"adc {bits}": accuracy(small, Crossbar(64, bits, dac_bits=2), [0]) for bits in (1, 3, 8)},
+    "noisy": accuracy(small, Crossbar(64, 8, dac_bits=2, cell_noise=0.3, read_noise=0.005), [0], chips=2),
 }))
 """
+
+
+def chip(seed=0):
+    return np.random.default_rng(seed)
 
 
 def operands(network, seed, fan_in=40):
@@ -37,7 +42,7 @@ def operands(network, seed, fan_in=40):
 )
 def test_a_crossbar_with_enough_adc_bits_multiplies_exactly(network, crossbar, seed):
     inputs, weights = operands(network, seed)
-    assert np.array_equal(crossbar.multiply(inputs, weights, network, calibration_rows=6), inputs @ weights)
+    assert np.array_equal(crossbar.multiply(inputs, weights, network, 6, chip()), inputs @ weights)
 
 
 @pytest.mark.parametrize("differential", [False, True])
@@ -46,7 +51,8 @@ def test_the_error_grows_as_the_adc_loses_bits(differential):
     inputs, weights = operands(network, seed=0, fan_in=256)
     crossbars = [Crossbar(256, bits, dac_bits=4, differential=differential) for bits in (8, 6, 4, 2)]
     errors = [
-        np.abs(crossbar.multiply(inputs, weights, network, 6) - inputs @ weights).mean() for crossbar in crossbars
+        np.abs(crossbar.multiply(inputs, weights, network, 6, chip()) - inputs @ weights).mean()
+        for crossbar in crossbars
     ]
     assert np.all(np.diff(errors) > 0)
 
@@ -55,9 +61,27 @@ def test_the_adc_range_is_set_without_the_test_images():
     network = Network((), (), 2, 1)
     inputs = np.array([[1.0] * 3 + [0] * 13, [1.0] * 16])
     product = Crossbar(16, adc_bits=3, differential=True).multiply(
-        inputs, np.ones((16, 1)), network, calibration_rows=1
+        inputs, np.ones((16, 1)), network, calibration_rows=1, chip=chip()
     )
     assert product.ravel().tolist() == [3, 3]
+
+
+def test_cells_vary_by_the_stated_share_and_alike_for_every_input():
+    network, ones = Network((), (), 2, 1), np.ones((2, 100))
+    crossbar = Crossbar(100, adc_bits=16, differential=True, cell_noise=0.2)
+    first, second = crossbar.multiply(ones, np.ones((100, 2000)), network, 2, chip())
+    assert np.array_equal(first, second)
+    assert first.mean() == pytest.approx(100, rel=0.01)
+    assert first.std() == pytest.approx(0.2 * 100**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("rows", [100, 400])
+def test_read_noise_grows_with_the_rows_even_if_they_are_empty(rows):
+    network = Network((), (), 2, 1)
+    inputs = np.vstack([np.ones(100), np.tile([1.0, 0], (2000, 50))])
+    crossbar = Crossbar(rows, adc_bits=16, differential=True, read_noise=0.02)
+    sums = crossbar.multiply(inputs, np.ones((100, 1)), network, 1, chip())[1:]
+    assert sums.std() == pytest.approx(0.02 * rows, rel=0.1)
 
 
 @pytest.mark.parametrize("layer", Network((3, 4, 2), (5,), 4, 4).layers)
@@ -84,3 +108,4 @@ def test_accuracy_follows_the_design_and_not_the_processor(workspace_of):
     assert found["exact"] == found["again"] == found["adc 8"] != found["other seed"]
     assert found["convolutional"] > found["exact"] > 0.95 > found["coarse"] > 0.5
     assert found["exact"] > found["adc 3"] > 0.5 > found["adc 1"]
+    assert found["exact"] - 0.02 > found["noisy"] > 0.5

@@ -1,80 +1,136 @@
 import json
 import math
-import shutil
+import statistics
 
 import pytest
 
-from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.authoring.generation.scripts import run_generator
 from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.setting import Setting
+from pytest_archeval.verifier.design import Design
+from tests.adapters.designs import design, files, load, variant
 
-CHALLENGES = SUITE / "challenges"
-OWN_RUN = """python3 - <<END
-import hardware
+MACRO, CODESIGN = "cim_macro", "cim_codesign"
+PLAIN = {"macros_c": 1, "weight_sets": 1, "activation_port_bits": 256, "weight_port_bits": 256}
+AREA_OF_THE_MACROS = """python3 - <<END
+import hardware, json
 from zigzag.parser.accelerator_factory import AcceleratorFactory
 from zigzag.parser.accelerator_validator import AcceleratorValidator
-import json, zigzag.cost_model.cost_model_imc, zigzag.opt.loma.memory_allocator, zigzag.stages.parser.workload_parser
-knobs = json.load(open("design.json")) | {"weight_bits": 4, "activation_bits": 4}
-print(AcceleratorFactory(AcceleratorValidator(hardware.in_memory(knobs)).normalized_data).create().operational_array.area)
+knobs = json.load(open("design.json"))
+macros = AcceleratorFactory(AcceleratorValidator(hardware.in_memory(knobs)).normalized_data).create().operational_array
+print(macros.area + hardware.port_area(knobs))
 END
+"""
+ESTIMATES = """\
+import json, pathlib, sys, yaml
+from adapters.zigzag_cim.generation import estimate
+parameters = yaml.safe_load(open("challenge.yaml"))["parameters"]
+for probe in pathlib.Path("probes").iterdir():
+    knobs = parameters | json.loads((probe / "design.json").read_text())
+    edp = {str(path): estimate.edp(knobs, json.loads(path.read_text())) for path in pathlib.Path("workloads").iterdir()}
+    pathlib.Path(sys.argv[1], probe.name).write_text(json.dumps({"area": estimate.area(knobs), "edp": edp}))
 """
 
 
-def design(challenge, which="baseline", **knobs):
-    return {"design.json": json.loads((CHALLENGES / challenge / which / "design.json").read_text()) | knobs}
+@pytest.mark.parametrize("challenge", [MACRO, CODESIGN])
+def test_the_rules_that_the_agent_is_told_predict_zigzag(verifier_of, tmp_path, challenge):
+    copy = variant(tmp_path, challenge)
+    (copy / "generate.py").write_text(ESTIMATES)
+    verifier, estimator = verifier_of(challenge), verifier_of(copy)
+    errors = []
+    for name, text in run_generator(estimator.challenge, estimator.simulator, seed=0, quick=True).items():
+        estimated, measured = json.loads(text), verifier.verify(verifier.probes[name])
+        assert estimated["area"] == pytest.approx(measured.metrics["area_mm2"], rel=1e-4)
+        errors += [abs(math.log(estimated["edp"][path] / each["edp"])) for path, each in measured.workloads.items()]
+    assert len(errors) >= 48
+    assert statistics.median(errors) < 0.02
+    assert max(errors) < 0.15
 
 
-@pytest.mark.parametrize(("which", "d"), [("baseline", 2), ("reference", 4)])
-def test_a_macro_has_the_area_that_the_agent_is_told(measure, which, d):
-    files = design("cim_macro", which, dac_bits=d)
-    rows, columns, macros, b = (files["design.json"][name] for name in ("rows", "columns", "macros", "adc_bits"))
-    w = a = 4
-    column = rows * w * (0.1495 + 0.614) + w * 2**b * 10 ** (1.206 - 0.0369 * b)
-    column += (b * (w - 1) + w * (math.log2(w) - 0.5)) * 4.789 + (d < a) * (a + b + w) * 8.473
-    area = measure("cim_macro", files, cached=True).metrics["area_mm2"]
-    assert area == pytest.approx(column * columns * macros / 1e6, rel=1e-4)
+def test_a_macro_waits_for_its_weights(measure, tmp_path):
+    """ZigZag alone would hide most of the 256 cycles of loading behind the 200 steps."""
+    layer = {"C": 128, "K": 64, "pixels": 200, "times": 1}
+    challenge = variant(tmp_path, MACRO, {"batch": 1, "layers": [layer]}, constraints=[])
+    knobs = {"rows": 128, "columns": 64, "adc_bits": 4, "activation_port_bits": 1024, "weight_port_bits": 128}
+    found = measure(challenge, files(MACRO, "starter", knobs))
+    period_ns = 0.0478 + 4 * (0.00653 * 128 + 0.64) + 0.2294 * 2 + 0.0956 * 4 - 0.1147
+    assert found.metrics["time_ns"] >= (256 + 200) * period_ns
 
 
+@pytest.mark.parametrize("split", ["workloads", "holdout"])
 @pytest.mark.parametrize(
     ("challenge", "knobs"),
     [
-        ("cim_macro", {"adc_bits": 2}),
-        ("cim_codesign", {"hidden": 0}),
-        ("cim_codesign", {"weight_bits": 2, "hidden": 16}),
+        (MACRO, {"rows": 16, "macros_ox": 8, "dac_bits": 4, "adc_bits": 3}),
+        (CODESIGN, {"hidden": 16, "rows": 64, "macros_ox": 4, "dac_bits": 2, "adc_bits": 4}),
     ],
 )
-def test_a_cheaper_design_that_loses_accuracy_is_rejected(measure, challenge, knobs):
-    found = measure(challenge, design(challenge, "reference", **knobs))
+def test_a_design_that_only_a_lucky_seed_would_pass_is_rejected_on_either_split(verifier_of, challenge, knobs, split):
+    verifier = verifier_of(challenge)
+    lucky = design(challenge, "starter", PLAIN | {"columns": 16, "cell_size": 2} | knobs)
+    found = verifier.verify(Design({"design.json": json.dumps(lucky).encode()}), split)
+    assert found.outcome == "VALIDATION_REJECT"
+    assert "accuracy" in found.detail
+    assert found.measured_rejection
+
+
+def test_wide_dacs_and_coarse_adcs_alone_do_not_beat_the_baseline(measure):
+    knobs = PLAIN | {"rows": 64, "columns": 32, "macros_ox": 1, "cell_size": 3, "dac_bits": 4, "adc_bits": 4}
+    assert measure(MACRO, files(MACRO, "starter", knobs), cached=True).score < 1
+
+
+@pytest.mark.parametrize("challenge", [MACRO, CODESIGN])
+def test_the_holdout_does_not_draw_the_accuracy_again(verifier_of, challenge):
+    verifier = verifier_of(challenge)
+    evaluations = [verifier.verify(verifier.reference, split) for split in ("workloads", "holdout")]
+    assert len({metrics["accuracy"] for each in evaluations for metrics in each.workloads.values()}) == 1
+
+
+def test_other_seeds_move_the_accuracy_by_less_than_half_a_point(measure, tmp_path):
+    found = []
+    for first_seed in 100, 200, 300:
+        parameters = load(CODESIGN).card.parameters | {"first_seed": first_seed}
+        challenge = variant(tmp_path / str(first_seed), CODESIGN, {"batch": 8}, parameters=parameters, constraints=[])
+        found.append(measure(challenge, files(CODESIGN, "baseline"), cached=True).metrics["accuracy"])
+    assert 0 < statistics.stdev(found) < 0.005
+
+
+@pytest.mark.parametrize("knobs", [{"cell_size": 1}, {"adc_bits": 3}, {"rows": 192, "columns": 16}])
+def test_small_cells_coarse_adcs_and_tall_macros_each_lose_accuracy(measure, knobs):
+    found = measure(MACRO, files(MACRO, "reference", knobs), cached=True)
     assert found.outcome == "VALIDATION_REJECT"
     assert "accuracy" in found.detail
 
 
 def test_a_dac_wider_than_the_input_is_rejected(measure):
-    found = measure("cim_codesign", design("cim_codesign", activation_bits=2, dac_bits=4))
+    found = measure(CODESIGN, files(CODESIGN, "baseline", {"activation_bits": 2, "dac_bits": 4}))
     assert found.outcome == "VALIDATION_REJECT"
     assert "multiple of dac_bits" in found.detail
 
 
-def test_an_adc_without_area_is_rejected_even_if_the_card_allows_it(measure, tmp_path):
-    card = shutil.copytree(CHALLENGES / "cim_codesign", tmp_path / "lenient") / "challenge.yaml"
-    card.write_text(card.read_text().replace("adc_bits: {min: 2", "adc_bits: {min: 1"))
-    found = measure(card.parent, design("cim_codesign", adc_bits=1))
+@pytest.mark.parametrize(("knobs", "cause"), [({"adc_bits": 1}, "no area"), ({"weight_port_bits": 64}, "128, 256")])
+def test_parts_without_a_cost_are_rejected_even_if_the_card_allows_them(measure, tmp_path, knobs, cause):
+    found = measure(variant(tmp_path, CODESIGN, space={}), files(CODESIGN, "baseline", knobs))
     assert found.outcome == "VALIDATION_REJECT"
-    assert "no area" in found.detail
+    assert cause in found.detail
+
+
+@pytest.mark.parametrize(
+    ("fields", "remedy"),
+    [
+        ({"adapter": "zigzag", "parameters": {"problem": "in_memory"}}, "adapter: zigzag_cim"),
+        ({"parameters": {}}, "add these.*cell_noise, chips"),
+    ],
+)
+def test_a_card_with_the_wrong_adapter_or_too_few_settings_is_told_what_to_write(measure, tmp_path, fields, remedy):
+    with pytest.raises(BadInput, match=remedy):
+        measure(variant(tmp_path, CODESIGN, **fields))
 
 
 def test_at_l2_the_agent_runs_and_changes_the_simulator(measure, workspace_of):
-    workspace = workspace_of("cim_macro", Setting.L2)
-    area = measure("cim_macro", cached=True).metrics["area_mm2"]
-    assert float(workspace.run(OWN_RUN, 120).output) == pytest.approx(area)
+    workspace = workspace_of(CODESIGN, Setting.L2)
+    area = measure(CODESIGN, cached=True).metrics["area_mm2"]
+    assert float(workspace.run(AREA_OF_THE_MACROS, 120).output) == pytest.approx(area)
 
     change = "echo 'ImcUnit.TECH_PARAM_28NM[\"nd2_area\"] *= 2' >> simulator/zigzag/hardware/architecture/imc_unit.py\n"
-    assert float(workspace.run(change + OWN_RUN, 120).output) > 1.05 * area
-
-
-def test_an_in_memory_card_that_names_the_digital_adapter_is_told_which_to_name(measure, tmp_path):
-    card = shutil.copytree(CHALLENGES / "cim_macro", tmp_path / "older") / "challenge.yaml"
-    text = card.read_text().replace("adapter: zigzag_cim", "adapter: zigzag")
-    card.write_text(text.replace("parameters: {", "parameters: {problem: in_memory, "))
-    with pytest.raises(BadInput, match="adapter: zigzag_cim"):
-        measure(card.parent)
+    assert float(workspace.run(change + AREA_OF_THE_MACROS, 120).output) > 1.05 * area

@@ -1,14 +1,17 @@
 """Trains a small quantised network on handwritten digits, and measures its accuracy on a crossbar.
 
 The data are the 1,797 8×8 images of "Optical Recognition of Handwritten Digits" (E. Alpaydin and C. Kaynak, UCI
-Machine Learning Repository) that scikit-learn ships. Every matrix product has whole-number operands and is exact,
-so the result does not depend on the order in which a processor or a BLAS library adds.
+Machine Learning Repository) that scikit-learn ships. Every matrix product is exact and all noise is seeded, so the
+result does not depend on the order in which a processor or a BLAS library adds.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import distribution
 from itertools import product
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -16,11 +19,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Random = np.random.Generator
 
 SIDE, CLASSES, BRIGHTEST = 8, 10, 16
 TRAINING_IMAGES, CALIBRATION_IMAGES = 1000, 100
-EPOCHS, BATCH, LEARNING_RATE = 10, 25, 0.06
+EPOCHS, BATCH, LEARNING_RATE = 10, 50, 0.07
 GRADIENT_UNIT = 2**16
+STRENGTH_STEPS = 64
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Network:
         if not (2 <= self.weight_bits <= 10 and 1 <= self.activation_bits <= 10):
             raise ValueError("weights must have 2 to 10 bits, with their sign, and activations 1 to 10")
 
-    @property
+    @cached_property
     def layers(self) -> list[Layer]:
         layers: list[Layer] = []
         side, channels = SIDE, 1
@@ -93,46 +98,87 @@ class Crossbar:
     dac_bits: int = 1
     cell_bits: int = 1
     differential: bool = False
+    cell_noise: float = 0
+    """The standard deviation of a cell's strength, as a share of it. It is drawn once for each cell of a chip."""
+    read_noise: float = 0
+    """The standard deviation of the noise in each conversion, as a share of the largest sum that `rows` can make."""
 
-    def multiply(self, inputs: Array, weights: Array, network: Network, calibration_rows: int) -> Array:
+    def multiply(self, inputs: Array, weights: Array, network: Network, calibration_rows: int, chip: Random) -> Array:
         """`inputs @ weights` through the ADCs, whose range is the largest sum in the first `calibration_rows`."""
         offset = 0 if self.differential else network.largest_weight + 1
-        cells = slices(weights + offset, network.weight_bits - self.differential, self.cell_bits)
+        ideal_cells = slices(weights + offset, network.weight_bits - self.differential, self.cell_bits)
+        cells = [(value, self.manufactured(cell, chip)) for value, cell in ideal_cells]
         drives = slices(inputs, network.activation_bits, self.dac_bits)
         tiles = [slice(start, start + self.rows) for start in range(0, len(weights), self.rows)]
-        largest_code = (1 << self.adc_bits - self.differential) - 1
 
         total = np.zeros((len(inputs), weights.shape[1]))
         for (drive_value, drive), (cell_value, cell), tile in product(drives, cells, tiles):
-            sums = drive[:, tile] @ cell[tile]
-            step = max(1.0, float(np.abs(sums[:calibration_rows]).max()) / max(1, largest_code))
-            codes = np.clip(np.rint(sums / step), -largest_code, largest_code)
+            step, codes = self.convert(drive[:, tile] @ cell[tile], calibration_rows, chip)
             total += codes * np.float64(step * drive_value * cell_value)
         return np.asarray(total - offset * inputs.sum(axis=1, keepdims=True))
 
+    def manufactured(self, cells: Array, chip: Random) -> Array:
+        """Strengths are multiples of 1 / STRENGTH_STEPS, so that their sums are still exact."""
+        strengths = np.maximum(0, 1 + self.cell_noise * chip.standard_normal(cells.shape, np.float32))
+        return np.asarray(cells * np.rint(strengths * STRENGTH_STEPS) / STRENGTH_STEPS)
 
-def accuracy(network: Network, crossbar: Crossbar | None, seed: int = 0) -> float:
-    """The share of 797 unseen images that the network gets right. Without a crossbar, arithmetic is exact.
+    def convert(self, sums: Array, calibration_rows: int, chip: Random) -> tuple[float, Array]:
+        """The ADC's step, which is never finer than one product, and its codes."""
+        largest_code = (1 << self.adc_bits - self.differential) - 1
+        step = max(1.0, float(np.abs(sums[:calibration_rows]).max()) / max(1, largest_code))
+        full_scale = self.rows * ((1 << self.dac_bits) - 1) * ((1 << self.cell_bits) - 1)
+        noisy = sums + self.read_noise * full_scale * chip.standard_normal(sums.shape, np.float32)
+        return step, np.clip(np.rint(noisy / step), -largest_code if self.differential else 0, largest_code)
 
-    The seed draws the split and the initial weights. Training knows the quantisation, but not the crossbar.
-    """
+
+@dataclass(frozen=True)
+class Trained:
+    """A network with its weights, and the images on which it is calibrated and then tested."""
+
+    network: Network
+    seed: int
+    weights: list[Array]
+    images: Array
+    labels: Array
+
+    def accuracy(self, crossbar: Crossbar | None, chip_number: int) -> float:
+        """The share of the unseen images that it gets right on one chip. Without a crossbar, arithmetic is exact."""
+        network, inputs = self.network, self.images
+        chip = np.random.default_rng([self.seed, 1 + chip_number])
+        for layer, weights in zip(network.layers, self.weights, strict=True):
+            rows = unfold(inputs, layer)
+            calibration_rows = CALIBRATION_IMAGES * layer.output_side**2
+            sums = crossbar.multiply(rows, weights, network, calibration_rows, chip) if crossbar else rows @ weights
+            inputs = network.activate(sums * network.gain(layer))
+        return float(np.mean(sums[CALIBRATION_IMAGES:].argmax(axis=1) == self.labels))
+
+
+def accuracy(network: Network, crossbar: Crossbar | None, seeds: Iterable[int], chips: int = 1) -> float:
+    """The mean over one training for each seed, and `chips` draws of the analog noise for each training."""
+    networks = [trained(network, seed) for seed in seeds]
+    return fmean(each.accuracy(crossbar, number) for each in networks for number in range(chips))
+
+
+@lru_cache(maxsize=1024)
+def trained(network: Network, seed: int) -> Trained:
+    """The seed draws the split and the initial weights. Training knows the quantisation, but not the crossbar."""
     random = np.random.default_rng(seed)
-    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
-    table = random.permutation(np.loadtxt(str(path), delimiter=",", dtype=int))
+    table = random.permutation(data_set())
     images = network.activate(table[:, :-1].reshape(-1, SIDE, SIDE, 1) / BRIGHTEST)
     labels = table[:, -1]
-    trained = train(network, images[:TRAINING_IMAGES], labels[:TRAINING_IMAGES], random)
-
-    inputs = images[TRAINING_IMAGES - CALIBRATION_IMAGES :]
-    for layer, weights in zip(network.layers, trained, strict=True):
-        rows = unfold(inputs, layer)
-        calibration_rows = CALIBRATION_IMAGES * layer.output_side**2
-        sums = crossbar.multiply(rows, weights, network, calibration_rows) if crossbar else rows @ weights
-        inputs = network.activate(sums * network.gain(layer))
-    return float(np.mean(sums[CALIBRATION_IMAGES:].argmax(axis=1) == labels[TRAINING_IMAGES:]))
+    weights = train(network, images[:TRAINING_IMAGES], labels[:TRAINING_IMAGES], random)
+    kept = images[TRAINING_IMAGES - CALIBRATION_IMAGES :].astype(np.int16)
+    return Trained(network, seed, weights, kept, labels[TRAINING_IMAGES:])
 
 
-def train(network: Network, images: Array, labels: Array, random: np.random.Generator) -> list[Array]:
+@cache
+def data_set() -> Array:
+    """One row for each image: its pixels, and then its label."""
+    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
+    return np.loadtxt(str(path), delimiter=",", dtype=int)
+
+
+def train(network: Network, images: Array, labels: Array, random: Random) -> list[Array]:
     """Whole-number weights, by RMSProp on real-valued copies between −1 and 1."""
     latent = [random.random((layer.fan_in, layer.filters)) * 1.6 - 0.8 for layer in network.layers]
     power: list[Any] = [None] * len(latent)
