@@ -4,6 +4,7 @@ import statistics
 
 import pytest
 
+from adapters.zigzag_cim.workspace.hardware import port_area
 from pytest_archeval.authoring.generation.scripts import run_generator
 from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.setting import Setting
@@ -18,7 +19,7 @@ from zigzag.parser.accelerator_factory import AcceleratorFactory
 from zigzag.parser.accelerator_validator import AcceleratorValidator
 knobs = json.load(open("design.json"))
 macros = AcceleratorFactory(AcceleratorValidator(hardware.in_memory(knobs)).normalized_data).create().operational_array
-print(macros.area + hardware.port_area(knobs))
+print(macros.area)
 END
 """
 ESTIMATES = """\
@@ -129,7 +130,7 @@ def test_a_card_with_the_wrong_adapter_or_too_few_settings_is_told_what_to_write
 
 def test_at_l2_the_agent_runs_and_changes_the_simulator(measure, workspace_of):
     workspace = workspace_of(CODESIGN, Setting.L2)
-    area = measure(CODESIGN, cached=True).metrics["area_mm2"]
+    area = measure(CODESIGN, cached=True).metrics["area_mm2"] - port_area(design(CODESIGN, "starter"))
     assert float(workspace.run(AREA_OF_THE_MACROS, 120).output) == pytest.approx(area)
 
     change = "echo 'ImcUnit.TECH_PARAM_28NM[\"nd2_area\"] *= 2' >> simulator/zigzag/hardware/architecture/imc_unit.py\n"
