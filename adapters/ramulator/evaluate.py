@@ -67,7 +67,8 @@ def run_cores(setup: Config, cores: list[tuple[list[int], Iterator[traffic.Reque
     Path("system.json").write_text(json.dumps(system))
     driver = Path(__file__).with_name("driver.py")
     run_installed(interpreter(INSTALLATION), driver, PYTHONPATH=str(INSTALLATION / "python"))
-    return json.loads(Path("stats.json").read_bytes())
+    stats: Config = json.loads(Path("stats.json").read_bytes())
+    return stats
 
 
 def recorded_disturbance() -> Metrics:
