@@ -55,8 +55,8 @@ def champsim(workspace: Workspace, replayed: dict[str, float]) -> dict[str, floa
     figures = {}
     for program in ("gcc", "sqlite"):
         output(workspace, f"{COMPILE} && python3 packed.py evidence/sample-{program}* trace")
-        rate = figures[f"ChampSim {program}, M instructions/s"] = 1 / seconds(
-            workspace, f"{CHAMPSIM} -i 1000000 trace", 1
+        rate = figures[f"ChampSim {program}, M instructions/s"] = 0.6 / seconds(
+            workspace, f"{CHAMPSIM} -i 600000 trace", 1
         )
         figures[f"replay ÷ ChampSim, {program}"] = replayed[f"replay {program}, M instructions/s"] / rate
     start = f"{CHAMPSIM} -i 1 trace"

@@ -10,6 +10,8 @@ installation:
     - Makefile
     - global.options
     - module.options
+    - archeval_small.json
+    - bin/archeval_small
     - "vcpkg_installed/*/include/**/*"
     - "vcpkg_installed/*/lib/*.a"
     # ChampSim's other modules are answers to the challenges. These are its defaults, without which it does not build.
@@ -25,13 +27,14 @@ installation:
 source:
   path: /installation
   include: ["**/*"]
-  browse: ["archeval.json", "src/*.cc", "inc/*.h", "inc/archeval/*.h", "*/archeval_*/*.h"]
+  browse: ["archeval*.json", "src/*.cc", "inc/*.h", "inc/archeval/*.h", "*/archeval_*/*.h"]
   usage: >-
-    `python3 policy/compile.py --sets 512 predictor.cc` writes predictor.so, and
+    `python3 policy/compile.py predictor.cc` writes predictor.so, and a replacement policy also needs `--sets`.
     `python3 packed.py evidence/NAME.packed.xz NAME.trace` unpacks a sample. Then
     `ARCHEVAL_PREDICTOR=$PWD/predictor.so simulator/bin/archeval -w WARMUP -i INSTRUCTIONS NAME.trace` runs ChampSim;
-    ARCHEVAL_BTB, ARCHEVAL_REPLACEMENT and ARCHEVAL_PREFETCHER name the other policies. A policy needs no rebuild of
-    ChampSim. If you change ChampSim itself, its own config.sh and Makefile work here; its configuration is archeval.json.
+    ARCHEVAL_BTB, ARCHEVAL_REPLACEMENT and ARCHEVAL_PREFETCHER name the other policies. If the task has the parameter
+    `executable`, run that program in place of `archeval`. A policy needs no rebuild of ChampSim. If you change ChampSim
+    itself, its own config.sh and Makefile work here; a program's configuration is the JSON file of its name.
   example: |
     python3 policy/compile.py --sets 512 *.cc
     for kind in $(basename -s .cc *.cc); do export ARCHEVAL_${kind^^}=$PWD/$kind.so; done

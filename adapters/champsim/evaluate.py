@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from adapters.installed.programs import run_installed
+from adapters.installed.programs import INSTALLATION, run_installed
 from adapters.policy.stages import build, libraries, trace
 
 from adapters.champsim.workspace.packed import unpack
@@ -25,7 +25,10 @@ def simulate(job: Job, workload: Path) -> Metrics:
     warmup, instructions = job.parameters["warmup_instructions"], job.parameters["instructions"]
     options = ["-w", str(warmup), "-i", str(instructions), "--json", "result.json"]
     path = trace(workload, Path("/prepared/champsim/workloads"))
-    log = run_installed("bin/archeval", *options, path, **policies)
+    program = f"bin/{job.parameters.get('executable', 'archeval')}"
+    if not (INSTALLATION / program).exists():
+        raise Crash(f"Your ChampSim has no {program}. Build it as docs/simulators/champsim.md describes.")
+    log = run_installed(program, *options, path, **policies)
     return parse(log, Path("result.json").read_text(), policies, instructions)
 
 
@@ -41,13 +44,15 @@ def parse(log: str, result: str, variables: Iterable[str], instructions: int) ->
         raise Crash("ChampSim ended before the last instruction.")
     thousands = core["instructions"] / 1000
     l1d, llc = measured["cpu0_L1D"], measured["LLC"]
+    llc_reads = [llc[kind] for kind in ("LOAD", "RFO", "PREFETCH")]
     return {
         "ipc": core["instructions"] / core["cycles"],
         "branch_mpki": sum(core["mispredict"].values()) / thousands,
         "conditional_mpki": core["mispredict"]["BRANCH_CONDITIONAL"] / thousands,
         "conditional_misses": core["mispredict"]["BRANCH_CONDITIONAL"],
         "l1d_mpki": (l1d["LOAD"]["miss"][0] + l1d["WRITE"]["miss"][0]) / thousands,
-        "llc_mpki": sum(llc[kind]["miss"][0] for kind in ("LOAD", "RFO", "PREFETCH")) / thousands,
+        "llc_mpki": sum(reads["miss"][0] for reads in llc_reads) / thousands,
+        "llc_accesses": sum(reads["hit"][0] + reads["miss"][0] for reads in llc_reads),
         "useful_prefetches": l1d["useful prefetch"],
         "useless_prefetches": l1d["useless prefetch"],
     }

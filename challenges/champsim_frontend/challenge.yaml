@@ -6,6 +6,6 @@ deliverables: [predictor.cc, btb.cc]
 metric: {name: ipc, direction: higher}
 baseline: {description: "8 KiB each for a tournament predictor and a four-way LRU BTB with a return stack"}
 constraints:
-  - {metric: state_bytes, max: 16384, description: "the static storage of both policies together"}
-limits: {submissions: 10, cpu_seconds: 50}
-parameters: {warmup_instructions: 400000, instructions: 600000}
+  - {metric: state_bytes, max: 16384, description: "the static storage of both policies together, and the code of each beyond 8 KiB"}
+limits: {submissions: 10, cpu_seconds: 40}
+parameters: {warmup_instructions: 300000, instructions: 300000}

@@ -8,6 +8,6 @@ baseline:
   description: A stride prefetcher of degree two for 127 load addresses, within the same budget
   design: ip_stride
 constraints:
-  - {metric: state_bytes, max: 1024, description: "all static storage, constant tables included"}
-limits: {submissions: 10, cpu_seconds: 50}
-parameters: {warmup_instructions: 400000, instructions: 600000}
+  - {metric: state_bytes, max: 1024, description: "all static storage, constant tables included, and code beyond 8 KiB"}
+limits: {submissions: 10, cpu_seconds: 40}
+parameters: {warmup_instructions: 300000, instructions: 300000}

@@ -1,8 +1,10 @@
 """ChampSim runs the same policies as the replay. The live tests skip unless ARCHEVAL_SIM_CHAMPSIM is set."""
 
+import json
 import lzma
 from itertools import islice
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,18 +15,63 @@ from pytest_archeval.guest.kit import Crash
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.setting import Setting
-from tests.adapters.designs import OUTPUTS, variant
-from tests.adapters.traces import challenge_on, instruction, shared
+from pytest_archeval.verifier.design import Design
+from pytest_archeval.verifier.records import load_record
+from tests.adapters.designs import OUTPUTS, load, variant
+from tests.adapters.traces import ALWAYS_BYPASS, challenge_on, instruction, shared
 
 TEMPLATE = "../adapters/champsim/template"
 RESULT = (OUTPUTS / "champsim.json").read_text()
 LOADED = "Loaded ARCHEVAL_PREDICTOR\n"
-SHORT = {"llc_sets": 512, "warmup_instructions": 0, "instructions": 40_000}
+SHORT = {"warmup_instructions": 0, "instructions": 40_000}
+SMALL = SHORT | {"executable": "archeval_small", "llc_sets": 64}
+CHALLENGES = [f"champsim_{name}" for name in ("predictor", "btb", "frontend", "replacement", "prefetcher", "memory")]
 
 
 def records(program, count):
-    path = SUITE / f"adapters/champsim/workloads/scored-{program}.instructions.packed.xz"
+    path = SUITE / f"adapters/champsim/workloads/scored-{program}.frontend.packed.xz"
     return b"".join(islice(packed.unpack(path), count))
+
+
+def traces(challenge, split):
+    """The packed files, by the name of the workload."""
+    found = {}
+    for entry in sorted((load(challenge).directory / split).iterdir()):
+        name = json.loads(entry.read_text())["trace"].replace(".gz", ".packed.xz")
+        found[f"{split}/{entry.name}"] = SUITE / "adapters/champsim/workloads" / name
+    return found
+
+
+@pytest.mark.parametrize("challenge", CHALLENGES)
+def test_the_evidence_the_workloads_and_the_hold_out_share_no_program(challenge):
+    samples = list(load(challenge).directory.glob("evidence/*.packed.xz"))
+    groups = [samples, traces(challenge, "workloads").values(), traces(challenge, "holdout").values()]
+    assert [len(group) for group in groups] == [4, 8, 8]
+    assert len({path.name.partition("-")[2] for group in groups for path in group if path.exists()}) == 20
+
+
+@pytest.mark.parametrize("challenge", CHALLENGES)
+def test_the_evidence_has_figures_on_every_scored_program(challenge):
+    directory = load(challenge).directory
+    header = next(line for line in (directory / "evidence/workloads.md").read_text().splitlines() if "|" in line)
+    assert set(header.replace("|", " ").split()) == {entry.stem for entry in directory.glob("workloads/*")}
+
+
+def test_cache_traces_overflow_the_cache_and_reuse_far_more_than_they_miss_cold():
+    challenge = load("champsim_replacement")
+    parameters, recorded = challenge.card.parameters, load_record(challenge).workloads
+    for name, path in traces("champsim_replacement", "workloads").items():
+        fields = np.frombuffer(b"".join(packed.unpack(path)), np.uint64).reshape(-1, 8)
+        lines = np.delete(fields, 1, axis=1) // 64  # of the instruction, and of its loads and stores
+        footprint, warm = len(np.unique(lines)), len(np.unique(lines[: parameters["warmup_instructions"]]))
+        assert footprint > 2 * 16 * parameters["llc_sets"], name
+        assert footprint - warm < recorded[name]["llc_accesses"] / 5, name
+
+
+def test_a_cache_that_admits_nothing_loses_to_lru(verifier_of):
+    verdict = verifier_of("champsim_replacement").verify(Design({"replacement.cc": ALWAYS_BYPASS.encode()}))
+    assert verdict.outcome.valid
+    assert verdict.merit < 1
 
 
 @given(st.lists(st.tuples(st.sampled_from([bytes(16), bytes(range(16))]), *[st.integers(0, 2**48)] * 6)))
@@ -57,7 +104,7 @@ def test_a_run_that_is_not_the_cards_gives_no_score(log, instructions, cause):
 
 def test_the_replay_and_champsim_agree_on_conditional_mispredictions(verifier_of, tmp_path):
     verifier_of(TEMPLATE)
-    trace, parameters = {"gcc.trace": records("gcc", 1_010_000)}, {"warmup_instructions": 0, "instructions": 1_000_000}
+    trace, parameters = {"llc.trace": records("llc", 605_000)}, {"warmup_instructions": 0, "instructions": 600_000}
     misses = {}
     for adapter in ("champsim", "replay"):
         challenge = challenge_on(
@@ -68,18 +115,18 @@ def test_the_replay_and_champsim_agree_on_conditional_mispredictions(verifier_of
             parameters=parameters,
             metric={"name": "branch_mpki", "direction": "lower"},
         )
-        misses[adapter] = verifier_of(challenge).baseline().workloads["workloads/gcc.trace"]["conditional_misses"]
+        misses[adapter] = verifier_of(challenge).baseline().workloads["workloads/llc.trace"]["conditional_misses"]
     assert misses["replay"] > 5000
     assert misses["champsim"] == pytest.approx(misses["replay"], rel=0.001)
 
 
 def test_lru_through_the_bridge_is_champsims_own(workspace_of):
     workspace = workspace_of("champsim_replacement", Setting.L2)
-    run = "simulator/bin/archeval -w 150000 -i 100000 trace | grep -E '^CPU 0 cum|LLC TOTAL'"
+    run = "simulator/bin/archeval_small -w 40000 -i 40000 trace | grep -E '^CPU 0 cum|LLC TOTAL'"
     source = shared("lru")["replacement.cc"]
     ready = workspace.run(
         f"python3 packed.py evidence/sample-gmres* trace && mkdir lru && cat >lru/replacement.cc <<'END'\n{source}END\n"
-        "python3 policy/compile.py --sets 512 replacement.cc lru/replacement.cc",
+        "python3 policy/compile.py --sets 64 replacement.cc lru/replacement.cc",
         300,
     )
     assert ready.exit_code == 0
@@ -101,20 +148,24 @@ def test_a_prefetch_stays_within_its_page(measure, tmp_path):
 
 def test_a_trace_that_would_wrap_around_is_refused(measure, tmp_path):
     with pytest.raises(BadInput, match="shorter than"):
-        measure(challenge_on(tmp_path, TEMPLATE, {"short.trace": records("sqlite", 9000)}, parameters=SHORT))
+        measure(challenge_on(tmp_path, TEMPLATE, {"short.trace": records("perl", 9000)}, parameters=SHORT))
 
 
 def test_a_cache_of_another_size_than_the_cards_is_refused(measure, tmp_path):
     with pytest.raises(BadInput, match="another number of sets"):
-        measure(variant(tmp_path, "champsim_replacement", parameters=SHORT | {"llc_sets": 2048}))
+        measure(variant(tmp_path, "champsim_replacement", parameters=SMALL | {"llc_sets": 512}))
+
+
+def test_a_machine_that_was_not_built_is_named(measure, tmp_path):
+    with pytest.raises(BadInput, match="has no bin/archeval_huge"):
+        measure(variant(tmp_path, TEMPLATE, parameters=SHORT | {"executable": "archeval_huge"}))
 
 
 def test_two_policies_share_one_budget(measure, tmp_path):
-    challenge = variant(tmp_path, "champsim_memory", {"trace": "scored-minisat.instructions.gz"}, parameters=SHORT)
-    designs = shared("region_heat", "ip_stride")
-    verdict = measure(challenge, designs | {"prefetcher.cc": designs["prefetcher.cc"].replace("127", "250")})
+    challenge = variant(tmp_path, "champsim_memory", {"trace": "scored-zstd.memory.gz"}, parameters=SMALL)
+    verdict = measure(challenge, shared("line_worth", "ip_stride"))
     assert verdict.outcome == "VALIDATION_REJECT"
-    assert "2256" in verdict.detail
+    assert f"{256 + 1016}" in verdict.detail
 
 
 def test_a_trap_is_a_crash(measure):

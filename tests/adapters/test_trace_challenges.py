@@ -1,4 +1,4 @@
-"""The replay's challenges cannot be won by remembering the evidence, or by refusing to cache."""
+"""The trace challenges cannot be won by remembering the evidence, or by refusing to cache."""
 
 import json
 from collections import Counter
@@ -9,14 +9,7 @@ from adapters.replay.workspace import events
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.verifier.design import Design
 from tests.adapters.designs import load
-from tests.adapters.traces import challenge_on, shared
-
-ALWAYS_BYPASS = """#include "policy.h"
-    struct Replacement {
-      uint32_t victim(const Access& miss, const Line (&)[WAYS]) { return miss.type == Type::writeback ? 0 : BYPASS; }
-      void fill(const Access&, uint32_t) {}
-      void hit(const Access&, uint32_t) {}
-    };"""
+from tests.adapters.traces import ALWAYS_BYPASS, challenge_on, shared
 
 
 def traces(challenge, split):
@@ -90,7 +83,15 @@ def test_a_btb_gains_less_than_one_percent_by_remembering_the_evidence(measure, 
     assert measure(itself, design).merit > 1.01
 
 
-def test_a_btb_that_remembers_more_than_the_allowance_of_code_is_over_its_budget(measure, missed_in_the_evidence):
-    verdict = measure("btb", memorising(missed_in_the_evidence, 900))
+def test_on_champsim_too_a_btb_gains_less_than_one_percent_by_remembering(measure, missed_in_the_evidence):
+    """Its evidence is a part of the replay's."""
+    assert 0.99 < measure("champsim_btb", memorising(missed_in_the_evidence, 250)).merit < 1.01
+
+
+@pytest.mark.parametrize("challenge", ["btb", "champsim_btb"])
+def test_a_btb_that_remembers_more_than_the_allowance_of_code_is_over_its_budget(
+    measure, missed_in_the_evidence, challenge
+):
+    verdict = measure(challenge, memorising(missed_in_the_evidence, 900))
     assert verdict.outcome == "VALIDATION_REJECT"
     assert "state_bytes" in verdict.detail

@@ -15,6 +15,12 @@ REGISTERS = {
     "indirect_call": ((IP, SP), (IP, SP, OTHER)),
     "return": ((IP, SP), (SP,)),
 }
+ALWAYS_BYPASS = """#include "policy.h"
+    struct Replacement {
+      uint32_t victim(const Access& miss, const Line (&)[WAYS]) { return miss.type == Type::writeback ? 0 : BYPASS; }
+      void fill(const Access&, uint32_t) {}
+      void hit(const Access&, uint32_t) {}
+    };"""
 
 
 def instruction(pc, kind="plain", taken=False, load=0, store=0):

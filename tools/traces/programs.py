@@ -1,7 +1,6 @@
 """The traced programs, all from Debian 12.
 
-Each function writes an input to the working directory, and returns the command that processes it. Those that take `n`
-have three inputs, for ChampSim's traces.
+Each function writes an input to the working directory, and returns the command that processes it.
 """
 
 import random
@@ -18,8 +17,8 @@ Command = list[str]
 # Compilers
 
 
-def gcc(n: int = 0) -> Command:
-    source = inputs.ZLIB_EXAMPLES / ("example.c", "gzappend.c", "gzlog.c")[n]
+def gcc() -> Command:
+    source = inputs.ZLIB_EXAMPLES / "example.c"
     made_by("gcc", "-E", "-P", str(source), name="input.i")
     return ["/usr/lib/gcc/x86_64-linux-gnu/12/cc1", "-quiet", "-fpreprocessed", "-O2", "-frandom-seed=1", "input.i"]
 
@@ -48,8 +47,8 @@ def assembler() -> Command:
 # Interpreters
 
 
-def python(n: int = 0) -> Command:
-    source = inputs.PYTHON / ("argparse.py", "tarfile.py", "inspect.py")[n]
+def python() -> Command:
+    source = inputs.PYTHON / "argparse.py"
     script = "import ast, sys; ast.unparse(ast.parse(open(sys.argv[1]).read()))"
     return ["/usr/bin/python3", "-S", "-B", "-P", "-c", script, str(source)]
 
@@ -112,9 +111,9 @@ def php(nodes: int) -> Command:
 # Databases and documents
 
 
-def sqlite(n: int = 0) -> Command:
+def sqlite() -> Command:
     """An order-entry workload: short statements, each parsed and planned."""
-    pick = random.Random(n).randrange
+    pick = random.Random(0).randrange
     script = [
         "CREATE TABLE customer(id INTEGER PRIMARY KEY, name TEXT, city INT, balance REAL);",
         "CREATE TABLE sale(id INTEGER PRIMARY KEY, customer INT, item INT, price REAL);",
@@ -227,8 +226,8 @@ def ngspice(stages: int) -> Command:
     return ["/usr/bin/ngspice", "-n", "-b", saved("\n".join(lines))]
 
 
-def minisat(variables: int, n: int = 0) -> Command:
-    return ["/usr/bin/minisat", "-no-pre", "-verb=0", inputs.three_sat(variables, n)]
+def minisat(variables: int) -> Command:
+    return ["/usr/bin/minisat", "-no-pre", "-verb=0", inputs.three_sat(variables)]
 
 
 def cadical(variables: int) -> Command:
@@ -246,10 +245,10 @@ def glpk(rows: int) -> Command:
 # Numerical work
 
 
-def numeric(solver: str, size: int, n: int = 0) -> Command:
+def numeric(solver: str, size: int) -> Command:
     source = Path(__file__).with_name("numeric.c")
     subprocess.run(["gcc", "-O2", source, "-o", "numeric", "-lgsl", "-lgslcblas", "-lfftw3", "-lm"], check=True)
-    return ["./numeric", solver, str(size), str(n)]
+    return ["./numeric", solver, str(size), "0"]
 
 
 def pari(digits: int) -> Command:

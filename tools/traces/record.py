@@ -15,7 +15,7 @@ from adapters.policy.workspace.policy.compile import shared_object
 
 from adapters.champsim.workspace import packed
 from adapters.replay.workspace import events
-from tools.traces.windows import ACCESSES, L2_SETS, TRACES, Trace
+from tools.traces.windows import ACCESSES, CHAMPSIM_KINDS, L2_SETS, TRACES, Trace
 
 ROOT = Path(__file__).resolve().parents[2]
 # A fixed path and environment, because their lengths move a program's stack.
@@ -36,7 +36,7 @@ MILLION = 1_000_000
 
 def stored(name: str) -> Path:
     """Samples ship only in the evidence, to which tools.traces.evidence copies them."""
-    adapter, suffix = ("champsim", "packed.xz") if name.endswith(".instructions") else ("replay", "events.xz")
+    adapter, suffix = ("champsim", "packed.xz") if name.endswith(CHAMPSIM_KINDS) else ("replay", "events.xz")
     directory = SCRATCH if name.startswith("sample-") else ROOT / "adapters" / adapter / "workloads"
     return directory / f"{name}.{suffix}"
 
@@ -87,7 +87,7 @@ def logged(accesses: bool) -> list[events.Event]:
 
 def record(name: str) -> None:
     trace, path = TRACES[name], stored(name)
-    if name.endswith(".instructions"):
+    if name.endswith(CHAMPSIM_KINDS):
         pipe(trace, "cat >instructions")
         packed.pack(path, (SCRATCH / "instructions").read_bytes())
     elif name.endswith(".accesses"):

@@ -1,1 +1,1 @@
-../../../baselines/designs/partitioned_btb/btb.cc
+../../btb/reference/btb.cc

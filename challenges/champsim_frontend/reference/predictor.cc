@@ -1,1 +1,1 @@
-../../../baselines/designs/tage/predictor.cc
+../../branch_predictor/reference/predictor.cc

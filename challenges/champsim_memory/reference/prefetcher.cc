@@ -1,1 +1,1 @@
-../../../baselines/designs/stride_and_stream/prefetcher.cc
+../../../baselines/designs/stride_and_neighbours/prefetcher.cc

@@ -1,1 +1,1 @@
-../../../baselines/designs/region_heat/replacement.cc
+../../../baselines/designs/line_worth/replacement.cc
