@@ -29,6 +29,6 @@ def test_what_archeval_new_copies_is_sound(verifier_of, template):
 
 def test_the_reference_wins_every_core_challenge_in_every_setting(project):
     run = project.run("--agent=reference", "-m", "core", "-n2")
-    run.pytest.assert_outcomes(passed=13 * 3)
-    assert [group["wins"] for group in run.summary["groups"]] == [13] * 3
+    run.pytest.assert_outcomes(passed=16 * 3)
+    assert [group["wins"] for group in run.summary["groups"]] == [16] * 3
     assert len({result["domain"] for result in run.results}) == 5
