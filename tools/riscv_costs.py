@@ -9,7 +9,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
+
+Options = dict[str, Any]
+"""Values for CACTI's options, which are named by regular expressions."""
 
 COSTS = Path(__file__).parents[1] / "adapters/libraries/riscv/workspace/costs.json"
 WIDTHS = 1, 2, 3, 4, 6, 8
@@ -70,10 +74,10 @@ def core(mcpat: Path, width: int) -> dict[str, float]:
     return {name: round(area, 6) for name, area in line.items()}
 
 
-def cache(mcpat: Path, kib: int, ways: int, device: str, access: str, bus_bits: int) -> dict[str, float]:
-    """CACTI's sample cache, resized and optimised for delay and area alike."""
-    changes = {
-        r"size \(bytes\)": kib * 1024,
+def cache_options(size: int, ways: int, device: str, access: str, bus_bits: int) -> Options:
+    """For a cache that is optimised for delay and area alike."""
+    return {
+        r"size \(bytes\)": size,
         "associativity": ways,
         "output/input bus width": bus_bits,
         r"\w+ array \w+ type -": f'"{device}"',
@@ -83,6 +87,10 @@ def cache(mcpat: Path, kib: int, ways: int, device: str, access: str, bus_bits: 
         r"Optimize ED or ED\^2 \(.*\):": '"NONE"',
         "Power Gating -": '"false"',
     }
+
+
+def cacti(mcpat: Path, changes: Options) -> dict[str, float]:
+    """The area and the access time of CACTI's sample cache, with these changes."""
     text = re.sub(r"(?m)^-DVS.*", "", (mcpat / "cacti/cache.cfg").read_text())
     for option, value in changes.items():
         text = re.sub(rf"(?m)^(-{option}) .*", rf"\1 {value}", text)
@@ -91,12 +99,18 @@ def cache(mcpat: Path, kib: int, ways: int, device: str, access: str, bus_bits: 
     return {"mm2": round(float(height) * float(width), 4), "ns": round(float(ns), 3)}
 
 
+def table_text(tables: object) -> str:
+    """JSON with one row on a line."""
+    return re.sub(r"\{[^{}]*\}", lambda row: json.dumps(json.loads(row[0])), json.dumps(tables, indent=2)) + "\n"
+
+
 def main(mcpat: Path) -> None:
     tables = {"core": {str(width): core(mcpat, width) for width in WIDTHS}}
     for level, (sizes, all_ways, style) in LEVELS.items():
-        tables[level] = {f"{kib}x{ways}": cache(mcpat, kib, ways, *style) for kib in sizes for ways in all_ways}
-    one_row_a_line = re.sub(r"\{[^{}]*\}", lambda row: json.dumps(json.loads(row[0])), json.dumps(tables, indent=2))
-    COSTS.write_text(one_row_a_line + "\n")
+        tables[level] = {
+            f"{kib}x{ways}": cacti(mcpat, cache_options(kib * 1024, ways, *style)) for kib in sizes for ways in all_ways
+        }
+    COSTS.write_text(table_text(tables))
 
 
 if __name__ == "__main__":

@@ -5,27 +5,28 @@ suites: [core]
 deliverables: [design.json]
 metric: {name: cycles, direction: lower}
 baseline:
-  description: >-
-    rvsim's default policies in two queues of 32 entries: FR-FCFS, whole rows in one subchannel, all-bank refresh,
-    and writes drained from 85% to 50%
+  description: FR-FCFS with same-bank refresh, the storage shared about evenly, and writes drained from 85% to 50%
 constraints:
-  - {metric: storage_bytes, max: 4608, description: The two queues of a subchannel}
-limits: {submissions: 12, attempts: 20, cpu_seconds: 10, memory_mb: 1024}
+  - {metric: storage_bytes, max: 4896, description: MSHRs and the two queues of a subchannel}
+limits: {submissions: 6, attempts: 20, cpu_seconds: 30, memory_mb: 1024}
 parameters:
-  core: {width: 6, rob: 256, issue_queue: 96, load_queue: 64, store_queue: 64, int_registers: 256}
-  l1d: {kib: 16, ways: 8}
-  l2: {kib: 64}
-  mshrs: {l1d: 32, l2: 48}
-  prefetch: {load_l1_lines: 2, load_l2_lines: 16, store_lines: 8}
-  memory: {kind: ddr5}
+  warmup: 50000
+  instructions: 150000
+  core: {width: 4, rob: 192, issue_queue: 32, load_queue: 64, store_queue: 48, registers: 352, int_alus: 4}
+  predictor: {kind: tage, entries: 1024, btb: 2048}
+  l1i: {sets: 128, ways: 4, policy: lru}
+  l1d: {sets: 32, ways: 8, policy: lru}
+  l2: {sets: 128, ways: 8, policy: lru, inclusion: nine}
+  mshrs: {l1d: 12}
+  prefetch: {load_l1_lines: 4, load_l2_lines: 12, store_lines: 8, stride_entries: 16}
+  memory: {kind: ddr5, bank_groups: 4, banks_per_group: 2, column_bits: 6}
 space:
+  mshrs.l2: {choices: [12, 16, 20, 24, 28, 32, 40], description: Misses and prefetches that the L2 can have in flight}
   dram.scheduler: [Fcfs, FrFcfs]
-  dram.mapping:
-    choices: [RoCoRaBaCh, RoRaBaChCo, RoRaBaCoCh]
-    description: Row, rank, bank, column and channel, from the highest address bits to the lowest
+  dram.mapping: [RoCoRaBaCh, RoRaBaChCo, RoRaBaCoCh]
   dram.refresh: [AllBank, SameBank]
-  dram.read_queue: [2, 4, 8, 16, 24, 32, 48]
-  dram.write_queue: [8, 16, 24, 32, 40, 48, 56, 60]
+  dram.read_queue: [2, 4, 8, 12, 16, 24]
+  dram.write_queue: [8, 12, 16, 20, 24, 32]
   dram.drain_start_percent: {choices: [40, 55, 70, 85, 100], description: Occupancy of the write queue at which draining starts}
   dram.drain_stop_percent: {choices: [0, 10, 25, 50, 75], description: Occupancy at which it stops}
   dram.min_writes: {choices: [1, 4, 8, 16, 32], description: Writes before the bus may turn back to reads}

@@ -1,51 +1,76 @@
 import json
 
 import pytest
-from adapters.riscv.images import workload_image
-from adapters.riscv.inputs import GENERATORS
-from adapters.riscv.workspace import costs
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adapters.rvsim.workspace import costs
+from adapters.rvsim.workspace.programs.inputs import KERNELS
+from pytest_archeval.authoring.generation.scripts import run_evidence_writer, run_generator
 from pytest_archeval.schema.challenge import SUITE
+from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.setting import Setting
-from tests.adapters.designs import design, files, load
-from tests.adapters.knobs import dotted, idle_knobs, one_program
+from tests.adapters.designs import design, files, load, variant
+from tests.adapters.knobs import dotted, idle_knobs
 
-CHALLENGES = SUITE / "challenges"
 CORE = ["core_sizing", "cache_hierarchy", "prefetch_tuning", "dram_controller"]
 TEMPLATE = SUITE / "adapters/rvsim/template"
 ALL_PREFETCHERS = (
     "mshrs: {l1d: 8, l2: 16}, prefetch: {l1d: next_line, l1d_degree: 2, l2: stream, l2_degree: 1, stride_entries: 8,"
     " load_l1_lines: 4, load_l2_lines: 8, store_lines: 8}"
 )
-RUN_SAMPLES = """
-import json, pathlib, rvsim
-results = {}
-for path in pathlib.Path("/prepared/riscv/tools").glob("*.elf"):
-    simulator = rvsim.Simulator(rvsim.Config(), binary=str(path))
-    results[path.stem] = simulator.run(), simulator.stats.instructions_retired
-print(json.dumps(results))
-"""
+CIPHER = "[{kernel: cipher, count: 2}]"
 
 
-def test_every_sample_program_runs_at_l2_with_the_right_checksum_and_the_length_that_its_evidence_gives(workspace_of):
-    done = workspace_of("core_sizing", Setting.L2).run(f"python3 - <<'END'{RUN_SAMPLES}END", 300)
-    profiles = [path for name in [*CORE, "core_cache_codesign"] for path in (CHALLENGES / name / "evidence").iterdir()]
-    lengths = {(path.stem, json.loads(path.read_text())["instructions"]) for path in profiles}
-    results = json.loads(done.output.splitlines()[-1])
-    assert {name: status for name, (status, _) in results.items()} == dict.fromkeys(GENERATORS, 0)
-    assert {(name, length) for name, (_, length) in results.items()} == lengths
+def short(tmp_path, challenge, phases, warmup=10_000, instructions=15_000, seed=1):
+    """A copy of the challenge that has one short workload and no budget."""
+    parameters = load(challenge).card.parameters | {"warmup": warmup, "instructions": instructions}
+    workload = {"seed": seed, "phases": yaml.safe_load(phases)}
+    return variant(tmp_path, challenge, workload, constraints=[], parameters=parameters)
 
 
-def test_a_program_fails_when_its_result_is_wrong(workspace_of):
-    script = """
-import rvsim, struct
-elf = bytearray(open("/prepared/riscv/tools/cipher.elf", "rb").read())
-elf[struct.unpack_from("<Q", elf, 128)[0] + 4096] ^= 1
-print("status", rvsim.Simulator(rvsim.Config(), elf_data=bytes(elf)).run())
-"""
-    assert "status 1" in workspace_of(TEMPLATE, Setting.L2).run(f"python3 - <<'END'{script}END", 120).output
+def test_the_shipped_workloads_use_every_kernel_and_their_evidence_has_their_phases_but_not_their_seed():
+    used = set()
+    for name in CORE:
+        directory = load(name).directory
+        for path in [*directory.glob("workloads/*"), *directory.glob("holdout/*")]:
+            scored, sample = (json.loads(each.read_text()) for each in (path, directory / "evidence" / path.name))
+            assert sample["phases"] == scored["phases"]
+            assert sample["seed"] != scored["seed"]
+            used |= {phase["kernel"] for phase in scored["phases"]}
+    assert used == set(KERNELS)
+
+
+def test_the_evidence_is_what_the_adapter_writes(verifier_of):
+    verifier = verifier_of(TEMPLATE)
+    written = run_evidence_writer(verifier.challenge, verifier.simulator)
+    assert written == {path.name: path.read_bytes() for path in (TEMPLATE / "evidence").iterdir()}
+
+
+def test_the_warm_up_fills_the_caches_and_is_not_counted(measure, tmp_path):
+    phases = "[{kernel: triad, count: 1000, kib: 12}]"
+    cold = measure(short(tmp_path / "cold", "core_sizing", phases, warmup=100)).metrics
+    warm = measure(short(tmp_path / "warm", "core_sizing", phases)).metrics
+    assert cold["l2_fills_pki"] > 11
+    assert warm["l2_fills_pki"] < 0.5
+    assert warm["ipc"] * warm["cycles"] == pytest.approx(15_000, abs=8)
+
+
+def test_a_run_that_computes_other_values_than_the_emulator_gives_no_score(verifier_of, tmp_path):
+    copy = short(tmp_path, "core_sizing", CIPHER)
+    (copy / "generate.py").write_text("""
+import functools, rvsim
+from adapters.rvsim.evaluate import executable, measure
+right, other = (executable({"seed": seed, "phases": [{"kernel": "cipher", "count": 2}]}) for seed in (1, 2))
+measure({"warmup": 500, "instructions": 500}, {}, right)
+print("the right values pass", flush=True)
+rvsim.Simulator = functools.partial(lambda real, config, elf_data: real(config, elf_data=other), rvsim.Simulator)
+measure({"warmup": 500, "instructions": 500}, {}, right)
+""")
+    verifier = verifier_of(copy)
+    with pytest.raises(BadInput, match=r"(?s)the right values pass.*Crash: the program computed other values"):
+        run_generator(verifier.challenge, verifier.simulator, 1, quick=True)
 
 
 def test_a_change_to_the_source_takes_effect_at_l2(workspace_of):
@@ -56,53 +81,88 @@ def test_a_change_to_the_source_takes_effect_at_l2(workspace_of):
 
 def test_l3_has_the_cost_model_of_the_verifier_but_no_simulator_and_no_executable(workspace_of, measure, tmp_path):
     workspace = workspace_of("core_sizing", Setting.L3)
-    area = measure(one_program(tmp_path, "core_sizing", "cipher")).metrics["area_mm2"]
-    assert float(workspace.run("python3 costs.py design.json", 60).output.split()[-1]) == pytest.approx(area)
+    metrics = measure(short(tmp_path, "core_sizing", CIPHER), files("core_sizing", "starter")).metrics
+    printed = dict(
+        line.split(": ", 1) for line in workspace.run("python3 costs.py design.json", 60).output.splitlines()
+    )
+    for name in "area_mm2", "clock_mhz":
+        assert float(printed[name]) == pytest.approx(metrics[name])
+    assert metrics["instructions_per_ns"] == pytest.approx(metrics["ipc"] * metrics["clock_mhz"] / 1000)
     assert "ModuleNotFoundError" in workspace.run("python3 -c 'import rvsim'", 60).output
     assert workspace.run("test -e /prepared", 60).exit_code == 1
 
 
 @pytest.mark.parametrize(
-    ("challenge", "program", "start", "changes"),
+    ("challenge", "phases", "start", "changes"),
     [
-        ("core_sizing", "gemm", "", "core: {width: 4, rob: 32, issue_queue: 16, load_queue: 16, fp_registers: 64}"),
-        ("core_sizing", "compress", "", "core: {int_registers: 64, int_alus: 1}"),
-        ("core_sizing", "forest", "", "core: {store_queue: 64}, predictor: {kind: perceptron, entries: 256, btb: 256}"),
-        ("cache_hierarchy", "forest", "", "l1i: {kib: 16, ways: 1, policy: random}"),
+        (
+            "core_sizing",
+            "[{kernel: gemm, count: 8}, {kernel: update, count: 100, kib: 1024}, {kernel: cipher, count: 1}]",
+            "",
+            "core: {width: 4, rob: 64, issue_queue: 16, load_queue: 16, store_queue: 12, registers: 128, int_alus: 1}",
+        ),
+        (
+            "core_sizing",
+            "[{kernel: forest, count: 8, groves: 3, drift: 0.1}]",
+            "",
+            "predictor: {kind: perceptron, entries: 256, btb: 256}",
+        ),
         (
             "cache_hierarchy",
-            "lookup",
-            "l1d: {kib: 16}, l2: {kib: 32}",
-            "l1d: {kib: 8, ways: 1, policy: fifo}, l2: {kib: 64, ways: 2, policy: random, inclusion: inclusive}",
+            "[{kernel: forest, count: 8, groves: 4, drift: 0.1}]",
+            "l1i: {sets: 64, ways: 2}",
+            "l1i: {sets: 128, ways: 1, policy: lru}",
+        ),
+        (
+            "cache_hierarchy",
+            "[{kernel: histogram, count: 500, kib: 64, skew: 0.5}]",
+            "l2: {sets: 64, ways: 4}",
+            "l1d: {sets: 32, ways: 2, policy: fifo}, l2: {sets: 128, ways: 6, policy: random, inclusion: inclusive}",
         ),
         (
             "prefetch_tuning",
-            "transpose",
+            "[{kernel: transpose, count: 64, kib: 1024, columns: 24}, {kernel: embedding, count: 9, kib: 64, skew: 0}]",
             ALL_PREFETCHERS,
-            "mshrs: {l1d: 2, l2: 4}, prefetch: {l1d: tagged, l1d_degree: 8, l2: tagged, l2_degree: 8,"
-            " load_l1_lines: 0, load_l2_lines: 32, store_lines: 0}",
+            "mshrs: {l1d: 4, l2: 6}, prefetch: {l1d: tagged, l1d_degree: 8, l2: tagged, l2_degree: 8,"
+            " load_l1_lines: 0, load_l2_lines: 32, store_lines: 0, stride_entries: 2}",
         ),
-        ("prefetch_tuning", "embedding", ALL_PREFETCHERS, "prefetch: {stride_entries: 2}"),
         (
             "dram_controller",
-            "update",
-            "dram: {mapping: RoRaBaCoCh, min_writes: 16}",
-            "dram: {scheduler: Fcfs, mapping: RoRaBaChCo, refresh: AllBank, read_queue: 2, write_queue: 32,"
-            " drain_start_percent: 85, drain_stop_percent: 25, min_writes: 32}",
+            "[{kernel: update, count: 500, kib: 3072}, {kernel: histogram, count: 100, kib: 2048, skew: 0}]",
+            "",
+            "mshrs: {l2: 12}, dram: {scheduler: Fcfs, mapping: RoRaBaChCo, refresh: AllBank, read_queue: 2,"
+            " write_queue: 32, drain_start_percent: 85, drain_stop_percent: 25, min_writes: 32}",
         ),
     ],
 )
-def test_each_knob_moves_the_simulator(measure, tmp_path, challenge, program, start, changes):
-    assert idle_knobs(measure, one_program(tmp_path, challenge, program), start, changes) == []
+def test_each_knob_moves_the_simulator(measure, tmp_path, challenge, phases, start, changes):
+    assert idle_knobs(measure, short(tmp_path, challenge, phases), start, changes) == []
+
+
+def test_an_exclusive_l2_counts_the_lines_that_it_fetches(measure, tmp_path):
+    copy = short(tmp_path, "cache_hierarchy", "[{kernel: triad, count: 500, kib: 3072}]")
+    nine, exclusive = (
+        measure(copy, files("cache_hierarchy", "reference", {"l2.inclusion": inclusion})).metrics["l2_fills_pki"]
+        for inclusion in ("nine", "exclusive")
+    )
+    assert nine > 25
+    assert exclusive == pytest.approx(nine, rel=0.02)
+
+
+def test_a_large_l1_over_a_small_l2_loses(measure):
+    inverted = dotted("l1i: {sets: 64, ways: 4}, l1d: {sets: 256, ways: 6}, l2: {sets: 64, ways: 6}")
+    assert measure("cache_hierarchy", files("cache_hierarchy", "baseline", inverted)).score < 0.9
+    largest = design("cache_hierarchy", "baseline", dotted("l1d: {sets: 256, ways: 8}, l2: {sets: 64, ways: 8}"))
+    assert costs.area(largest) > load("cache_hierarchy").card.main_constraint.max
 
 
 @pytest.mark.parametrize(
     ("challenge", "changes", "cause"),
     [
         ("cache_hierarchy", {"l2.latency": 1}, "l2.latency"),
-        ("core_sizing", {"core.width": 8}, "area_mm2"),
-        ("dram_controller", {"dram.write_queue": 60}, "storage_bytes"),
-        ("core_sizing", {"memory.latency": 1}, "memory"),
+        ("core_sizing", {"core.width": 6}, "area_mm2"),
+        ("dram_controller", {"dram.write_queue": 32}, "storage_bytes"),
+        ("core_sizing", {"memory.latency_ns": 1}, "memory"),
         ("dram_controller", {"dram.refresh": "None"}, "dram.refresh"),
         ("dram_controller", {"dram.drain_start_percent": 40, "dram.drain_stop_percent": 50}, "stop below its start"),
     ],
@@ -114,25 +174,62 @@ def test_a_design_that_breaks_a_rule_is_told_which(measure, challenge, changes, 
 
 
 def test_storage_is_counted_as_the_prompt_says(measure, tmp_path):
-    copy = one_program(tmp_path, "prefetch_tuning", "cipher")
+    copy = short(tmp_path, "prefetch_tuning", CIPHER)
     verdict = measure(copy, files("prefetch_tuning", "reference", dotted(ALL_PREFETCHERS) | {"prefetch.l2": "stride"}))
     assert verdict.metrics["storage_bytes"] == pytest.approx(72 * (8 + 16) + 2 * 16 * 8 + 32)
 
 
 @pytest.mark.parametrize(
-    ("workload", "cause"),
-    [({"program": "sort", "seed": 0}, "sample input"), ({"program": "doom", "seed": 1}, "must be one of")],
+    ("phases", "fields", "cause"),
+    [
+        (CIPHER, {"seed": 0}, "only.json: seed 0 is the sample input"),
+        ("[{kernel: doom}]", {}, "only.json: the kernel must be one of"),
+        ("[{count: 1}]", {}, "only.json: 'kernel' is missing"),
+        ("[{kernel: triad, count: 1}]", {}, "only.json: triad.*'kib'"),
+        ("[{kernel: triad, count: 1, kib: 99999}]", {}, "only.json: the data must fit in 30 MiB"),
+        (CIPHER, {"warmup": 0}, "whole numbers above 0"),
+    ],
 )
-def test_a_bad_workload_is_named(tmp_path, workload, cause):
-    (tmp_path / "bad.json").write_text(json.dumps(workload))
-    with pytest.raises(ValueError, match=f"bad.json.*{cause}"):
-        workload_image(tmp_path / "bad.json")
+def test_a_bad_workload_is_named(measure, tmp_path, phases, fields, cause):
+    with pytest.raises(BadInput, match=cause):
+        measure(short(tmp_path, "core_sizing", phases, **fields))
+
+
+def one_size_larger(data, challenge):
+    """Two designs that differ in one numeric knob, the smaller first."""
+    space = load(challenge).card.space
+    sizes = {name: knob.choices for name, knob in space.items() if isinstance(knob.choices[0], int)}
+    point = {knob: data.draw(st.sampled_from(values[:-1])) for knob, values in sizes.items()}
+    knob = data.draw(st.sampled_from(list(sizes)))
+    larger = point | {knob: sizes[knob][sizes[knob].index(point[knob]) + 1]}
+    return design(challenge, "starter", point), design(challenge, "starter", larger)
 
 
 @given(st.data())
-def test_a_larger_core_structure_always_costs_more_area(data):
-    sizes = {name: knob.choices for name, knob in load("core_sizing").card.space.items() if name != "predictor.kind"}
-    point = {knob: data.draw(st.sampled_from(values[:-1])) for knob, values in sizes.items()}
-    knob = data.draw(st.sampled_from(list(sizes)))
-    larger = point | {knob: sizes[knob][-1]}
-    assert costs.area(design("core_sizing", "starter", point)) < costs.area(design("core_sizing", "starter", larger))
+def test_a_larger_core_structure_costs_more_area_and_never_speeds_the_clock_up(data):
+    smaller, larger = one_size_larger(data, "core_sizing")
+    assert costs.area(smaller) < costs.area(larger)
+    assert costs.clock_mhz(smaller) >= costs.clock_mhz(larger)
+
+
+@pytest.mark.parametrize("knob", ["width", "rob", "issue_queue", "load_queue", "store_queue", "registers"])
+def test_each_array_of_the_core_can_set_the_clock(knob):
+    small = {"width": 3, "rob": 64, "issue_queue": 16, "load_queue": 12, "store_queue": 12, "registers": 128}
+    assert costs.clock_mhz({"core": small | {knob: 8 * small[knob]}}) < costs.clock_mhz({"core": small})
+
+
+@given(st.sampled_from(list(costs.PIPELINE_CYCLES)), *[st.integers(0, 4)] * 4)
+def test_a_larger_or_more_associative_cache_is_never_smaller_or_faster(name, size, ways, more_size, more_ways):
+    def figures(size, ways):
+        cache = {"sets": 128 * 2**size // 2**ways or 1, "ways": 2**ways}
+        return costs.area({name: cache}), costs.latency(name, cache, costs.FIXED_CLOCK_MHZ)
+
+    (area, latency), (larger_area, larger_latency) = figures(size, ways), figures(size + more_size, ways + more_ways)
+    assert area <= larger_area
+    assert latency <= larger_latency
+
+
+@given(st.sampled_from([64, 128, 256]), st.integers(2, 8))
+def test_an_l1d_costs_more_area_than_an_l2_of_the_same_shape(sets, ways):
+    cache = {"sets": sets, "ways": ways}
+    assert costs.area({"l1d": cache}) > 1.5 * costs.area({"l2": cache})
