@@ -102,7 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "-o", "--out", type=Path, required=True, metavar="DIR", help="gets a directory <name>_s<N> for each"
     )
-    sub.add_argument("--quick", action="store_true", help="for training: takes seconds, and finds a weaker reference")
+    sub.add_argument("--quick", action="store_true", help="for training: far quicker, with a weaker reference")
 
     sub = command("evidence", "generation:evidence", "summarise a challenge's own traces in its evidence/", simulating)
     sub.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="a challenge")
