@@ -10,7 +10,7 @@ from harness import BIN, seconds
 
 from pytest_archeval.schema.challenge import SUITE
 
-CHALLENGE = SUITE / "challenges/systolic_array"
+CHALLENGE = SUITE / "challenges/dram_controller"
 
 
 def run(workers: int, copies: int) -> float:
@@ -18,7 +18,7 @@ def run(workers: int, copies: int) -> float:
     with tempfile.TemporaryDirectory() as directory:
         for number in range(copies):
             copy = Path(shutil.copytree(CHALLENGE, Path(directory, f"challenges/c{number}")))
-            (copy / "prompt.md").write_text(uuid.uuid4().hex)
+            (copy / "salt").write_text(uuid.uuid4().hex)
             for workload in [*sorted((copy / "workloads").iterdir())[1:], *(copy / "holdout").iterdir()]:
                 workload.unlink()
         return seconds(BIN / "pytest", "--agent=search", f"-n{workers}", cwd=Path(directory))
