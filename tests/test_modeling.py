@@ -121,11 +121,12 @@ def test_a_table_of_its_own_candidates_does_not_save_a_model_that_ranks_the_prob
 
 
 def test_nothing_but_the_design_tells_the_models_runs_apart(project):
+    """The shell's process number would count earlier runs. The model's own races with the supervisor's threads."""
     project.challenge(files=PROBES)
     model = """
 import glob, re, zlib
 places = [".", "/tmp", "/dev/shm"]
-seen = [sys.argv, os.getpid(), sorted(name for top in places for name in glob.glob(top + "/**", recursive=True))]
+seen = [sys.argv, os.getppid(), sorted(name for top in places for name in glob.glob(top + "/**", recursive=True))]
 seen.append(re.sub(r"\\d+", "N", open(sys.argv[1] + "/design.json", newline="").read()))
 for place in places:
     open(f"{place}/state{width}", "w").close()
