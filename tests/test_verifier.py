@@ -53,6 +53,17 @@ def test_one_bad_workload_makes_the_design_invalid(toy, command, outcome, cause)
     assert cause in evaluation.detail
 
 
+def test_the_hold_out_allows_twice_the_cpu_time(toy):
+    def spinning(seconds):
+        spin = f"python3 -S -c 'import time\nwhile time.process_time() < {seconds}: pass'"
+        files = on_workload_b(f"{spin}; ({EVALUATE})") | {"holdout/b.json": '{"work": 800}'}
+        return toy(files, limits={"cpu_seconds": 1})
+
+    slow = spinning(1.1)
+    assert (slow.verify(WIDE).outcome, slow.verify(WIDE, "holdout").outcome) == ("SIM_TIMEOUT", "SIM_OK")
+    assert "more than 2 CPU seconds" in spinning(9).verify(WIDE, "holdout").detail
+
+
 def test_a_floor_lets_a_metric_reach_zero(toy):
     metric = {"name": "cycles", "direction": "lower", "floor": 200}
     assert toy(on_workload_b("""echo '{"cycles": 0, "area": 1}' >$3"""), metric=metric).verify(WIDE).score == 4.0

@@ -45,13 +45,13 @@ class Evaluator:
         self.workspaces = Spares(simulator.backend)
         """The sandboxes of this challenge's next agents, which are released and closed with ours."""
 
-    def measure(self, design: Design, workloads: Sequence[str], exempt: bool) -> Evaluation:
+    def measure(self, design: Design, workloads: Sequence[str], exempt: bool, cpu_limit: float) -> Evaluation:
         """The metrics of a canonical design on workloads, given by their paths in the challenge. Raises Invalid."""
         # What was measured while the cache was damaged is measured again.
         for _ in range(MAX_REPAIRS):
             version = self._repair()
             try:
-                measured = self._measure(design, workloads, exempt)
+                measured = self._measure(design, workloads, exempt, cpu_limit)
             except (Invalid, Fault, OSError):
                 if self._closed or self._repair(thorough=True) == version:
                     raise
@@ -60,7 +60,7 @@ class Evaluator:
                     return measured
         raise Fault("the cache keeps losing files: set ARCHEVAL_CACHE to another directory")
 
-    def _measure(self, design: Design, workloads: Sequence[str], exempt: bool) -> Evaluation:
+    def _measure(self, design: Design, workloads: Sequence[str], exempt: bool, cpu_limit: float) -> Evaluation:
         card, stages = self._card, self._manifest.stages
         constraints = [] if exempt else card.constraints
         job = {
@@ -76,13 +76,13 @@ class Evaluator:
         abandoned = threading.Event()
 
         def call(sandbox: Sandbox, name: str, *paths: str) -> Metrics:
-            adapter, limit = self._simulator.adapter.name, card.limits.cpu_seconds
+            adapter = self._simulator.adapter.name
             busy.add(sandbox)
             try:
                 if abandoned.is_set():
                     raise Fault("the measurement was interrupted")
                 sandbox.write(files)
-                metrics, cpu_seconds = call_stage(sandbox, adapter, name, job, *paths, cpu_seconds=limit)
+                metrics, cpu_seconds = call_stage(sandbox, adapter, name, job, *paths, cpu_seconds=cpu_limit)
             finally:
                 busy.discard(sandbox)
             spent.append(cpu_seconds)

@@ -22,6 +22,8 @@ from .simulator import Simulator
 from .visibility import Visibility
 
 Split = Literal["workloads", "holdout"]
+CPU_FACTORS: dict[Split, int] = {"workloads": 1, "holdout": 2}
+"""CPU time varies from run to run. A design that just kept the limit must not lose everything on the hold-out."""
 
 
 class Verifier:
@@ -146,8 +148,9 @@ class Verifier:
         return measured
 
     def _simulate(self, design: Design, split: Split, exempt: bool) -> Evaluation:
+        inputs = [f"{split}/{name}" for name in self._inputs[split]]
         try:
-            return self.evaluator.measure(design, [f"{split}/{name}" for name in self._inputs[split]], exempt)
+            return self.evaluator.measure(design, inputs, exempt, CPU_FACTORS[split] * self.card.limits.cpu_seconds)
         except Invalid as failure:
             return failed_evaluation(self.card, failure)
 
