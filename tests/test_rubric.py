@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_archeval.analysis.behaviour import observe, steps
+from pytest_archeval.engine.judging import CONCURRENT_CALLS
 from pytest_archeval.schema.assessment import Behaviour
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.schema.events import Activity, Command, Program, Prompt
@@ -173,6 +174,18 @@ def test_the_judge_is_asked_once_and_only_answers_with_real_quotes_count(project
     assert (len(models.requests), (run.trial / "result.json").read_bytes(), run.summary) == (1, *stored)
     assert archeval("regrade", run.path, "--judge", "openai/gpt-5-nano")[0] == 0
     assert (len(models.requests), run.group["judges"]) == (2, ["openai/gpt-5-nano"])
+
+
+def test_the_judge_stops_when_the_run_has_spent_all_that_it_may(project, models):
+    models.script = [json.dumps({"novel": {"answer": False, "quote": '"width": 8'}})]
+    project.challenge()
+    project.agent("submit(8)")
+    limits = "--archeval-repeats=6", "--archeval-max-run-cost=1e-9"
+    run = project.run("--agent=mine", "--setting=L1", f"--archeval-judge={JUDGE}", *limits)
+    assert 1 <= len(models.requests) <= CONCURRENT_CALLS < 6
+    assert len((run.path / "costs.txt").read_text().split()) == len(models.requests)
+    assert f"{JUDGE} did not judge" in run.output and "may spend $1e-09" in run.output
+    assert (run.pytest.ret, run.group["valid"]) == (0, 6)
 
 
 @pytest.mark.parametrize("reply", [Fail(401), "I would rather not."])

@@ -80,7 +80,7 @@ def history(arguments: Namespace) -> int:
 
 
 def regrade(arguments: Namespace) -> int:
-    ending = Ending(_options(judge=arguments.judge))
+    ending = Ending(_options(judge=arguments.judge), arguments.run)
     _conclude(ending.report(load_run(arguments.run, afresh=True)), arguments.run)
     if ending.judge_failure:
         print(f"archeval: {one_line(ending.judge_failure, 500)}", file=sys.stderr)
@@ -136,9 +136,11 @@ def _conclude(report: Report, directory: Path | None, wanted: Sequence[str] = ()
 
 def _find_trial(path: Path, part: str) -> TrialDirectory:
     path = path.parent if path.name == "result.json" else path
-    if (directory := TrialDirectory(path)).result.exists() or directory.events.exists():
+    directory = TrialDirectory(path)
+    if directory.result.exists() or directory.events.exists():
         return directory
-    if not (names := sorted(RunDirectory(path).trial_names())):
+    names = sorted(RunDirectory(path).trial_names())
+    if not names:
         raise BadInput(f"{path} is neither a trial's directory nor a run with trials")
     match [part] if part in names else [name for name in names if part in name]:
         case [name]:

@@ -10,6 +10,7 @@ from ..analysis.gates import decide
 from ..reporters.tables import Report
 from ..schema.errors import BadInput
 from ..store.directories import RunDirectory
+from ..trial.run_control import RunControl
 from .loading import Run, load_run
 from .options import Options
 
@@ -21,7 +22,7 @@ class Ending:
     """Made before the first trial, so that a judge or an earlier run that cannot be used costs nothing."""
 
     def __init__(self, options: Options, own: Path | None = None) -> None:
-        self._options = options
+        self._options, self._own = options, own
         self._earlier = _load_earlier(options.against, own) if options.against else None
         self.gated = bool(options.gate or self._earlier)
         self.judge_failure: str | None = None
@@ -33,10 +34,10 @@ class Ending:
     def report(self, run: Run, faults: Sequence[str] = (), complete: bool = True) -> Report:
         """`faults` fail a gate although no stored trial tells of them."""
         options = self._options
-        if options.judge and complete:
+        if options.judge and self._own and complete:
             from .judging import judge_all  # The gateway is slow to import, and most reports have no judge.
 
-            run, self.judge_failure = judge_all(run, options.judge)
+            run, self.judge_failure = judge_all(run, options.judge, RunControl(self._own, options.max_run_cost))
         reasons = [*faults] if complete else ["the run was cut short", *faults]
         summary = run.summary
         if not self.gated:

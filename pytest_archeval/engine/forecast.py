@@ -27,6 +27,8 @@ def forecast_cost(keys: Sequence[TrialKey], options: Options, run: RunDirectory)
     if options.max_run_cost and options.max_run_cost < most:
         limit = f"${options.max_run_cost:,.2f}, by --archeval-max-run-cost"
     text = f"models can cost at most {limit}, and the last call of each trial"
+    if options.judge and not options.max_run_cost:
+        text += ", and a call of the judge for each"
     text += f". One without a known price is held only to {budget.tokens:,} tokens a trial"
     wanted = Counter((key.agent, key.setting) for key in paying)
     for path in _earlier_runs(options, run):

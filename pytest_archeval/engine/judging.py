@@ -17,6 +17,7 @@ from ..schema.errors import Fault
 from ..schema.events import Command, Message, Prompt
 from ..store.directories import write_record
 from ..store.redaction import Redactor
+from ..trial.run_control import RunControl
 from .loading import Run
 
 MAX_PART = 12_000
@@ -40,7 +41,7 @@ Reply with one JSON object and nothing else. Its keys are the names of the quest
 copied exactly from what the agent wrote or submitted."""
 
 
-def judge_all(run: Run, model: str) -> tuple[Run, str | None]:
+def judge_all(run: Run, model: str, control: RunControl) -> tuple[Run, str | None]:
     """Judge each trial that has a submission. Also returns a warning if some could not be judged."""
     failures: list[str] = []
     missed: list[str] = []
@@ -50,7 +51,7 @@ def judge_all(run: Run, model: str) -> tuple[Run, str | None]:
             return trial
         if len(failures) < MAX_FAILURES:
             try:
-                return _judged(trial, model)
+                return _judged(trial, model, control)
             except Fault as fault:
                 failures.append(str(fault))
         missed.append(trial.result.id)
@@ -78,7 +79,7 @@ def read_labels(reply: str, questions: Sequence[str], material: Mapping[str, str
     return {name: _label(answers.get(name), sources) for name in questions}
 
 
-def _judged(trial: AssessedTrial, model: str) -> AssessedTrial:
+def _judged(trial: AssessedTrial, model: str, control: RunControl) -> AssessedTrial:
     material = _material(trial)
     questions = [*SEMANTIC] if material.keys() & {*DOCUMENTS, MESSAGES} else ["novel"]
     instructions = INSTRUCTIONS.format(questions="\n".join(f"- {name}: {SEMANTIC[name]}" for name in questions))
@@ -86,7 +87,7 @@ def _judged(trial: AssessedTrial, model: str) -> AssessedTrial:
     key = digest(model, instructions, shown)
     if trial.judgement and trial.judgement.key == key:
         return trial
-    labels = read_labels(ask(model, instructions, shown), questions, material)
+    labels = read_labels(ask(model, instructions, shown, control), questions, material)
     judgement = Redactor().record(Judgement(model=model, key=key, labels=labels))
     write_record(trial.directory.judgement, judgement)
     return replace(trial, judgement=judgement, unsaved=True)

@@ -25,7 +25,7 @@ class RunControl:
 
     @property
     def spent(self) -> float:
-        """On priced calls, by every attempt at every trial."""
+        """On priced calls, by every attempt at every trial, and by the judge."""
         with self._lock:
             self._spent += sum(map(float, self._charges.new_lines()))
             return self._spent
@@ -45,9 +45,16 @@ class RunControl:
     def restart(self) -> None:
         self._stop.unlink(missing_ok=True)
 
+    @property
+    def exhausted(self) -> str | None:
+        """Says so if the run has spent all that it may."""
+        if self._max_cost and self.spent >= self._max_cost:
+            return f"the run has spent ${self.spent:.2f}, and may spend ${self._max_cost:g}"
+        return None
+
     def require_going(self) -> None:
         """Before each trial, and each call of a model."""
-        if self._max_cost and self.spent >= self._max_cost:
-            self.stop(f"the run has spent ${self.spent:.2f}, and may spend ${self._max_cost:g}")
+        if reason := self.exhausted:
+            self.stop(reason)
         if reason := self.stopped:
             raise RunStopped(reason)
