@@ -35,7 +35,7 @@ def lacks_reference(result: Result) -> bool:
     """Whether the trial shows that its challenge has no reference that beats the baseline, and so no attainment."""
     if not result.outcome.scored or is_graded(result):
         return False
-    return (result.reference_holdout_score or result.reference_score or 0) <= 1
+    return (result.best_known or 0) <= 1
 
 
 def attainments(results: Sequence[Result]) -> Attainments:
@@ -64,10 +64,7 @@ def subset(found: Attainments, challenges: Collection[str]) -> Subset | None:
 def search_attainments(results: Sequence[Result]) -> Attainments:
     """What `search` attains on each challenge whose recorded baseline says so."""
     recorded = {result.challenge: result for result in results if result.search_score}
-    known = {
-        _played(result): attainment(result.search_score, result.reference_holdout_score or result.reference_score)
-        for result in recorded.values()
-    }
+    known = {_played(result): attainment(result.search_score, result.best_known) for result in recorded.values()}
     return {played: {1: value} for played, value in known.items() if value is not None}
 
 

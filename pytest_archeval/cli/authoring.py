@@ -29,7 +29,8 @@ def from_brief(arguments: Namespace, directory: Path) -> int:
             given = whole = Brief.parse(text, arguments.brief.parent)
             if arguments.adapter:
                 given.card.setdefault("adapter", arguments.adapter)
-            if drafted := bool(arguments.model and any(given.gaps())):
+            drafted = bool(arguments.model and any(given.gaps()))
+            if drafted:
                 whole, problems = complete_brief(given, text, arguments.model, install)
             else:
                 problems = install(given)
@@ -63,7 +64,8 @@ def import_(arguments: Namespace) -> int:
         def install(problem: Problem | Unsupported, directory: Path) -> list[str]:
             if isinstance(problem, Unsupported):
                 return [problem.reason]
-            if not (faults := problem.draft(suite, arguments.attempts).install(directory, pool, adapters)):
+            faults = problem.draft(suite, arguments.attempts).install(directory, pool, adapters)
+            if not faults:
                 written.append(problem)
             return faults
 

@@ -20,24 +20,20 @@ from .context import project, verifier_pool
 def list_(arguments: Namespace) -> int:
     found = project(arguments)
     directories = found.find_challenges(arguments.paths or [found.default_challenges()])
-    rows = [
-        [directory.name, " ".join(card.suites), card.domain, card.adapter, card.metric.name, card.title]
-        for directory in directories
-        for card in [found.load(directory).card]
-    ]
+    rows = []
+    for directory in directories:
+        card = found.load(directory).card
+        rows.append([directory.name, " ".join(card.suites), card.domain, card.adapter, card.metric.name, card.title])
+    rows.sort(key=lambda row: row[1:3])
     headers = ["challenge", "suites", "domain", "adapter", "metric", "title"]
-    print(
-        plain(tabulate(sorted(rows, key=lambda row: row[1:3]), headers, "github" if arguments.markdown else "simple"))
-    )
+    print(plain(tabulate(rows, headers, "github" if arguments.markdown else "simple")))
     return 0
 
 
 def new(arguments: Namespace) -> int:
-    directory = (
-        arguments.name
-        if len(arguments.name.parts) > 1
-        else Path(relpath(project(arguments).root / "challenges" / arguments.name))
-    )
+    directory = arguments.name
+    if len(directory.parts) <= 1:
+        directory = Path(relpath(project(arguments).root / "challenges" / directory))
     require_new(directory)
     if arguments.brief:
         from .authoring import from_brief

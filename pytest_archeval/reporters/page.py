@@ -94,7 +94,7 @@ def render(report: Report, charts: Sequence[Chart], wanted: Sequence[str] = ()) 
 def _listed(trial: AssessedTrial) -> list[object]:
     """The values of TRIAL_FIELDS."""
     result, spent = trial.result, trial.spent
-    figures = result.attainment, result.score, result.holdout and result.holdout.score, rows.best_known(result)
+    figures = result.attainment, result.score, result.holdout and result.holdout.score, result.best_known
     return [
         *(result.id, result.family, result.challenge, result.agent, result.setting, result.repeat),
         category(result),
@@ -134,7 +134,7 @@ def _heat_map(challenges: Mapping[str, Sequence[AssessedTrial]], groups: Sequenc
         results = [trial.result for trial in challenges[name]]
         played = split(challenges[name], lambda trial: (trial.result.agent, trial.result.setting))
         cells = [_heat_cell(name, group, played.get((group.agent, group.setting), [])) for group in groups]
-        best = sorted(set(present(map(rows.best_known, results))))
+        best = sorted(set(present(result.best_known for result in results)))
         span = "–".join(dict.fromkeys(number(score, ".2f") for score in best[:1] + best[-1:]))
         first = min(results, key=lambda result: not result.contestant)
         instances = len({result.challenge for result in results if result.instance_of})

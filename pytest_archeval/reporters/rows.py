@@ -37,11 +37,6 @@ def attainment(part: Outcomes, style: str = ".3f") -> str:
     return "≥" * lower_bound + number(part.attainment, style)
 
 
-def best_known(result: Result) -> float | None:
-    """The score that attains 1."""
-    return result.reference_holdout_score or result.reference_score
-
-
 def who(player: Result | Group) -> Row:
     return {"agent": title(player), "setting": player.setting}
 
@@ -95,7 +90,7 @@ def trial(assessed: AssessedTrial) -> Row:
         "attainment": number(result.attainment),
         "score": number(result.score),
         "hold-out": held_out,
-        "best known": number(best_known(result)),
+        "best known": number(result.best_known),
         "reward": number(result.reward),
         "submissions": assessed.submissions,
     }

@@ -96,23 +96,13 @@ class Tables:
         return self._table("Designs chosen", results, lambda r: rows.design(r, lines[r.id]), note, MAX_DESIGN)
 
     def scores(self) -> Table | None:
-        cells = (
-            (name, title(group), group.setting, part)
-            for group in self._groups
-            for name, part in group.by_family.items()
-        )
-        settings = dict.fromkeys(sorted(group.setting.value for group in self._groups), NOTHING)
-        return self._table(
-            "Attainment by challenge",
-            sorted(split(cells, lambda cell: cell[:2]).items()),
-            lambda row: {
-                "challenge": row[0][0],
-                "agent": row[0][1],
-                **settings,
-                **{c[2].value: rows.brief(c[3]) for c in row[1]},
-            },
-            rows.BRIEF_MARKS,
-        )
+        cells: dict[tuple[str, str], dict[str, str]] = {}
+        unplayed = dict.fromkeys(sorted(group.setting.value for group in self._groups), NOTHING)
+        for group in self._groups:
+            for name, part in group.by_family.items():
+                row = cells.setdefault((name, title(group)), {"challenge": name, "agent": title(group), **unplayed})
+                row[group.setting.value] = rows.brief(part)
+        return self._table("Attainment by challenge", [cells[key] for key in sorted(cells)], dict, rows.BRIEF_MARKS)
 
     def by_challenge(self) -> Table | None:
         return self._breakdown("challenge", lambda group: group.by_family)
@@ -155,11 +145,11 @@ class Tables:
     def rubric(self) -> Table | None:
         def row(name: str) -> Row:
             judged = name in rubric.SEMANTIC
-            cells = {
-                f"{title(group)} {group.setting}": rubric.NOT_JUDGED if judged and value is None else percent(value)
-                for group in self._groups
-                for value in [group.rubric[name]]
-            }
+            cells = {}
+            for group in self._groups:
+                value = group.rubric[name]
+                text = rubric.NOT_JUDGED if judged and value is None else percent(value)
+                cells[f"{title(group)} {group.setting}"] = text
             question = rubric.SEMANTIC[name] if judged else RUBRIC_QUESTIONS[name]
             criterion = name + " (model-labelled)" * judged
             return {"dimension": rubric.CRITERIA[name], "question": question, "criterion": criterion, **cells}

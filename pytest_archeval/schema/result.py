@@ -215,6 +215,11 @@ class Result(TrialKey):
         return attainment(self.score, self.reference_score)
 
     @property
+    def best_known(self) -> float | None:
+        """The score that attains 1."""
+        return self.reference_holdout_score or self.reference_score
+
+    @property
     def cut_short(self) -> bool:
         """Whether a limit on steps, tokens, cost or time ended the trial."""
         return self.outcome.scored and self.ending in LIMIT_ENDINGS.values()
