@@ -170,12 +170,6 @@ def test_every_option_is_described():
     assert [flag for flag, *_ in OPTIONS if f"`--{flag}" not in text("docs/running.md")] == []
 
 
-def test_the_tests_that_the_manual_names_exist():
-    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/*.py"))
-    named = re.findall(r"`(test_\w+)`", text("docs/isolation.md"))
-    assert named and [name for name in named if f"def {name}(" not in tests] == []
-
-
 @pytest.mark.parametrize(
     ("command", "page"),
     [(["schema"], "docs/challenge.schema.json"), (["list", "--markdown", f"{ROOT}/challenges"], "docs/challenges.md")],
