@@ -1,6 +1,17 @@
 """Record the shipped traces: `python -m tools.traces.record [TRACE...]`, from the repository's root.
 
 A trace is named as in windows.py, such as `scored-perl.branches`.
+
+It needs x86-64 Debian 12 with AVX2, an environment that has `ziglang` and NumPy, and these packages:
+
+    apt-get install valgrind pkg-config gcc g++ zlib1g-dev libgsl-dev libfftw3-dev llvm-14 ocaml-nox yosys python3 \\
+      perl ruby tcl8.6 swi-prolog-core php-cli lua5.4 mawk sqlite3 vim universal-ctags xsltproc docbook-xsl \\
+      ghostscript groff-base graphviz gnugo z3 cvc5 pari-gp minisat cadical picosat glpk-utils ngspice bwa xz-utils \\
+      bzip2 zstd brotli x264
+
+Afterwards run `python -m tools.traces.evidence`. The inputs come from fixed seeds, but some programs seed their hash
+tables from the clock, and other package versions run other code. So a new recording can differ from the shipped one,
+and then gives other fingerprints.
 """
 
 import shlex
