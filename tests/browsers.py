@@ -7,12 +7,12 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import sync_playwright
 from websockets.sync.client import connect
 
-from tests.system import eventually
+from tests.system import eventually, give_up
 
+PATIENCE_SECONDS = 120
 CHROMIUM_OPTIONS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -38,7 +38,7 @@ class Browser:
     def settled(self):
         """Waits for the view that the address names. The list of trials takes longer than the page."""
         self.run("new Promise(done => setTimeout(done))")
-        assert eventually(lambda: not self.count("#trials:not([hidden]):not(:has(tbody tr))"), 60), self.noise
+        assert eventually(lambda: not self.count("#trials:not([hidden]):not(:has(tbody tr))")), self.noise
         return self
 
     def each(self, selector, expression):
@@ -77,13 +77,14 @@ class Browser:
         """Every action changes the address, and the page follows it."""
         before = self.address
         self.run(f"({script}, 0)")
-        assert eventually(lambda: self.address != before, 60), self.noise
+        assert eventually(lambda: self.address != before), self.noise
         return self.settled()
 
 
 class Chromium(Browser):
     def __init__(self, page):
         self._page, self.noise = page, []
+        page.set_default_timeout(1000 * PATIENCE_SECONDS)
         page.on("request", lambda asked: asked.is_navigation_request() or self._asked(asked.url))
         page.on("console", lambda message: self.noise.append(message.text))
         page.on("pageerror", lambda error: self.noise.append(str(error)))
@@ -121,7 +122,7 @@ class Firefox(Browser):
 
     def send(self, method, **parameters):
         self._socket.send(json.dumps({"id": next(self._ids), "method": method, "params": parameters}))
-        while (message := json.loads(self._socket.recv(120)))["type"] == "event":
+        while (message := json.loads(self._socket.recv(PATIENCE_SECONDS)))["type"] == "event":
             self.noise.append(message["params"]["text"])
         assert message["type"] == "success", message
         return message["result"]
@@ -151,13 +152,15 @@ def firefox(directory):
         try:
             assert eventually(lambda: listening.exists() and listening.read_text().rstrip().endswith("}"))
             port = json.loads(listening.read_text())["ws_port"]
-            with connect(f"ws://127.0.0.1:{port}/session", proxy=None, max_size=None, ping_interval=None) as socket:
+            limits = {"open_timeout": PATIENCE_SECONDS, "max_size": None, "ping_interval": None}
+            with connect(f"ws://127.0.0.1:{port}/session", proxy=None, **limits) as socket:
                 yield Firefox(socket)
         finally:
             process.terminate()
 
 
 def _program(name):
-    if not (program := shutil.which(name)):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {name}: apt-get install {name}")
+    program = shutil.which(name)
+    if not program:
+        give_up(f"needs {name}: apt-get install {name}")
     return program

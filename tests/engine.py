@@ -138,4 +138,4 @@ def engine(shared_engine, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("DOCKER_HOST", shared_engine.host)
     yield shared_engine
-    assert eventually(lambda: not shared_engine.containers(), seconds=30)
+    assert eventually(lambda: not shared_engine.containers())

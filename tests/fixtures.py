@@ -1,30 +1,34 @@
 import json
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
-import matplotlib.backends.backend_svg
-import matplotlib.figure
-import matplotlib.style  # noqa: F401
 import pytest
-import scipy.stats  # noqa: F401
-from hypothesis import settings
+from _pytest.pytester import SysModulesSnapshot
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
-# pytester forgets the modules that a run inside this process imports, and these, like Matplotlib and SciPy,
-# do not survive a second import.
-import pytest_archeval.agents.search
-import pytest_archeval.plugin.activation  # noqa: F401
 from pytest_archeval.cli import main
 from pytest_archeval.sandbox.cache import cache_root
+from pytest_archeval.sandbox.environments import base_tree
 from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
 from pytest_archeval.schema.errors import Unavailable
 from pytest_archeval.trial.workspace import Workspace
 from pytest_archeval.verifier.design import Design
 from pytest_archeval.verifier.pool import VerifierPool
+from tests import clock
 from tests.project import Project
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 
@@ -44,6 +48,45 @@ def cache_without_measurements(config):
     return own
 
 
+@pytest.fixture(scope="session", autouse=True)
+def same_examples_in_any_order():
+    """Hypothesis also draws the constants of whichever of our modules earlier tests have imported, even when seeded."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "_get_local_constants", providers.Constants)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lasting_imports(tmp_path_factory):
+    """pytester forgets all that a run inside this process imports. Keep all but the temporary projects' modules.
+
+    Some libraries take seconds to import, and some do not survive a second import.
+    """
+    temporary, restore = str(tmp_path_factory.getbasetemp()), SysModulesSnapshot.restore
+
+    def restore_and_keep(snapshot):
+        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+        kept = {name: sys.modules[name] for name, file in files.items() if not str(file).startswith(temporary)}
+        restore(snapshot)
+        sys.modules.update(kept)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SysModulesSnapshot, "restore", restore_and_keep)
+        yield
+
+
+@pytest.fixture
+def own_measurements(pytestconfig, monkeypatch):
+    """A cache whose measurements no other test reads or writes."""
+    monkeypatch.setenv("ARCHEVAL_CACHE", str(cache_without_measurements(pytestconfig)))
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    """A trial's time passes only with `tests.clock.advance`."""
+    monkeypatch.setattr("pytest_archeval.trial.state.time", clock)
+
+
 @pytest.fixture
 def project(pytester):
     return Project(pytester)
@@ -51,7 +94,11 @@ def project(pytester):
 
 @pytest.fixture
 def archeval(project, capsys):
+    """archeval(*arguments) gives the command's exit status, and what it printed."""
+    base_tree()  # In an empty cache, the first command would also print that it installs this.
+
     def run(*arguments):
+        capsys.readouterr()
         status = main(list(map(str, arguments)))
         return status, "".join(capsys.readouterr())
 

@@ -6,7 +6,6 @@ It refuses what `model_rules.py` says that the real services refuse.
 import json
 import os
 import re
-import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -14,7 +13,6 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from _pytest.pytester import SysModulesSnapshot
 
 from tests import model_rules
 from tests.model_rules import SIGNATURE
@@ -146,7 +144,7 @@ def inherited_variables():
 
 
 @pytest.fixture
-def models(monkeypatch, lasting_imports):
+def models(monkeypatch):
     """A running server at which all providers point, with a made-up key. Set its `script`."""
     for name in inherited_variables():
         monkeypatch.delenv(name)
@@ -158,20 +156,11 @@ def models(monkeypatch, lasting_imports):
     assert not server.violations
 
 
-@pytest.fixture(scope="session")
-def lasting_imports(tmp_path_factory):
-    """pytester forgets all that a run inside this process imports. litellm takes seconds: keep the libraries."""
-    temporary, restore = str(tmp_path_factory.getbasetemp()), SysModulesSnapshot.restore
-
-    def restore_and_keep(snapshot):
-        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-        kept = {name: sys.modules[name] for name, file in files.items() if not str(file).startswith(temporary)}
-        restore(snapshot)
-        sys.modules.update(kept)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SysModulesSnapshot, "restore", restore_and_keep)
-        yield
+@pytest.fixture
+def other_provider(models, monkeypatch):
+    """DeepSeek, which is called through litellm, points at the server too."""
+    monkeypatch.setenv("DEEPSEEK_API_BASE", f"{models.url}/v1")
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
 
 
 class _Handler(BaseHTTPRequestHandler):

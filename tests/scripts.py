@@ -1,4 +1,4 @@
-"""What scripted models do on the challenge `systolic_array`, and checks of what a run stored."""
+"""What scripted models do on the toy challenge and on `systolic_array`, and checks of what a run stored."""
 
 import re
 import subprocess
@@ -15,6 +15,8 @@ HARBOR = [
     *("typing-extensions==4.16.0", "typing-inspection==0.4.5"),
 ]
 """Enough of it for its validator."""
+SUBMIT_EIGHT = """echo '{"width": 8}' > design.json && connector submit_and_wait"""
+"""On the toy challenge, this scores 2."""
 SYSTOLIC = SUITE / "challenges/systolic_array"
 REFERENCE = (SYSTOLIC / "reference/design.json").read_text()
 SIMULATED = r"/workspace/simulator/scalesim[\s\S]*[cC]ycles: [1-9]"

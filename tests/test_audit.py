@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import uuid
 
 import pytest
 
 from pytest_archeval.sandbox.cache import cache_root
 
+EIGHT_LANES = '"area":80.0'
 MODELLER = """
     for width in (2, 4, 8):
         trial.write(f"candidates/{width}/design.json", json.dumps({"width": width}))
@@ -50,25 +50,25 @@ def test_every_edited_figure_is_named(project, archeval):
         path.write_bytes(honest)
 
 
-def test_an_audit_trusts_no_cached_measurement(project, archeval):
-    project.challenge(files={"salt": uuid.uuid4().hex, "workloads/a.json": '{"work": 777712}'})
+def cached_measurement(text):
+    (path,) = (path for path in cache_root().glob("measurements/*/*.json") if text in path.read_text())
+    return path
+
+
+def test_an_audit_trusts_no_cached_measurement(project, archeval, own_measurements):
     project.play("submit(8)", "L2")
-    for path in cache_root().glob("measurements/*/*.json"):
-        if '"cycles":97214.0' in (text := path.read_text()):
-            path.write_text(text.replace('"cycles":97214.0', '"cycles":1.0'))
+    cached = cached_measurement(EIGHT_LANES)
+    cached.write_text(cached.read_text().replace('"cycles":200.0', '"cycles":0.01'))
     run = project.play("submit(8)", "L2")
     assert run.result["score"] > 100
     assert "but measures 2.0" in archeval("audit", run.path)[1]
 
 
 @pytest.mark.parametrize("damage", ["", "{"])
-def test_a_damaged_cached_measurement_is_made_again(project, damage):
-    project.challenge(files={"salt": uuid.uuid4().hex, "workloads/a.json": '{"work": 555512}'})
+def test_a_damaged_cached_measurement_is_made_again(project, own_measurements, damage):
     project.play("submit(8)", "L2")
-    (cached,) = (path for path in cache_root().glob("measurements/*/*.json") if "69439.0" in path.read_text())
-    cached.write_text(damage)
+    cached_measurement(EIGHT_LANES).write_text(damage)
     assert project.play("submit(8)", "L2").result["score"] == 2
-    cached.unlink()
 
 
 def test_a_run_whose_challenge_is_not_here_does_not_pass(project, archeval):

@@ -73,13 +73,18 @@ def test_a_container_is_labelled_and_limited_and_gets_nothing_of_the_host(engine
 
 
 def test_a_sandbox_that_is_asked_for_again_is_booted_ahead(engine):
-    with closing(Sandboxes("docker")) as sandboxes:
-        for _ in range(2):
-            start(sandboxes.backend).close()
-        assert eventually(lambda: [container["State"] for container in engine.containers()] == ["running"])
-        (spare,) = engine.containers()
+    def use_a_sandbox():
+        """Returns text that holds the id of its container."""
         with start(sandboxes.backend) as sandbox:
-            assert spare["Id"] in bash(sandbox, "cat /proc/self/mountinfo").output
+            return bash(sandbox, "cat /proc/self/mountinfo").output
+
+    def spares():
+        return [each["Id"] for each in engine.containers() if each["State"] == "running" and each["Id"] not in used]
+
+    with closing(Sandboxes("docker")) as sandboxes:
+        used = use_a_sandbox() + use_a_sandbox()
+        (spare,) = eventually(spares)
+        assert spare in use_a_sandbox()
 
 
 def test_a_new_challenge_adds_one_small_layer(engine, project):
@@ -159,10 +164,8 @@ def test_an_engine_that_stops_is_an_error_and_the_run_resumes(engine, project):
     engine.start()
     first.pytest.assert_outcomes(errors=1)
     assert "the sandbox has ended" in first.result["detail"]
-    assert (
-        project.run("--agent=mine", "--setting=L1", DOCKER, "--archeval-resume", directory=first.path).result["score"]
-        == 2
-    )
+    resumed = project.run("--agent=mine", "--setting=L1", DOCKER, "--archeval-resume", directory=first.path)
+    assert resumed.result["score"] == 2
 
 
 def test_auto_falls_back_to_docker(engine, project, without_bubblewrap):

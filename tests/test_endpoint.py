@@ -7,9 +7,9 @@ import pytest
 from pytest_archeval.gateway.prices import Tokens, bill
 from pytest_archeval.trial import trial as trial_module
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Raw, Say, bash
-from tests.scripts import example, stored_bytes
+from tests.scripts import SUBMIT_EIGHT, example, stored_bytes
+from tests.system import eventually
 
-SUBMIT = """echo '{"width": 8}' > design.json && connector submit_and_wait"""
 PYDANTIC_AI = """
 import pytest
 from pydantic_ai import Agent
@@ -58,19 +58,19 @@ def framework(project, models):
 
 @pytest.mark.parametrize("name", ["sdk", "chat", "responses", "claude", "gemini"])
 def test_a_frameworks_calls_are_retried_charged_and_recorded(framework, models, name):
-    replies = ["Done.", bash(SUBMIT, reasoning="" if name == "chat" else "Wider is faster."), Fail(503)]
+    replies = ["Done.", bash(SUBMIT_EIGHT, reasoning="" if name == "chat" else "Wider is faster."), Fail(503)]
     models.script = lambda request: replies.pop()
     run = framework(name)
     assert (run.result["score"], run.result["agent_error"], run.result["usage"]["steps"]) == (2.0, None, 2)
     first, _ = run.events("message")
     assert run.result["usage"]["cost"] == 2 * bill(first["model"], Tokens(INPUT, OUTPUT, CACHED)).cost
-    assert [event["command"] for event in run.events("command")] == [SUBMIT]
+    assert [event["command"] for event in run.events("command")] == [SUBMIT_EIGHT]
     assert KEY.encode() not in stored_bytes(run)
 
 
 @pytest.mark.parametrize("name", ["sdk", "responses", "claude", "gemini"])
 def test_a_framework_is_warned_and_then_stopped_by_a_limit_without_an_error(framework, models, name):
-    models.script = lambda request: bash(SUBMIT if request.text.count("submit your best design") == 1 else "true")
+    models.script = lambda request: bash(SUBMIT_EIGHT if request.text.count("submit your best design") == 1 else "true")
     run = framework(name, "--archeval-max-steps=5")
     assert (len(models.requests), run.result["ending"]) == (5, "the limit on steps was reached")
     assert (run.result["score"], run.result["agent_error"]) == (2.0, None)
@@ -81,7 +81,7 @@ def test_a_framework_is_warned_and_then_stopped_by_a_limit_without_an_error(fram
 
 @pytest.mark.parametrize(("name", "reply"), [("sdk", Fail(503)), ("chat", Fail(400)), ("claude", Fail(401))])
 def test_a_providers_failure_is_not_scored_against_a_framework(framework, models, name, reply):
-    models.script = [bash(SUBMIT), reply]
+    models.script = [bash(SUBMIT_EIGHT), reply]
     result = framework(name).result
     assert (result["outcome"], result["usage"]["steps"]) == ("ERROR", 1)
     assert "scripted failure" in result["detail"]
@@ -107,27 +107,44 @@ with pytest.raises(openai.AuthenticationError):
 """
     project.play(CLIENT + code)
     assert models.requests == []
-    assert "model endpoint" not in [thread.name for thread in threading.enumerate()]
+    assert eventually(lambda: "model endpoint" not in [thread.name for thread in threading.enumerate()])
 
 
 def test_a_call_that_is_left_under_way_is_not_free(project, models, monkeypatch):
+    def script(request):
+        (project.path / "asked").touch()
+        return Say("Too late.", seconds=600)
+
     monkeypatch.setattr("pytest_archeval.gateway.proxy.CLOSING_SECONDS", 0.1)
-    models.script = [Say("Too late.", seconds=30)]
+    models.script = script
     code = """
-with pytest.raises(openai.APITimeoutError):
-    client.chat.completions.create(**hello, timeout=2)
+import contextlib
+from tests.system import eventually
+
+def ask():
+    with contextlib.suppress(openai.APIError):
+        client.chat.completions.create(**hello)
+
+threading.Thread(target=ask, daemon=True).start()
+assert eventually(lambda: os.path.exists("asked"))
 """
     usage = project.play(CLIENT + code).result["usage"]
     assert usage["input_tokens"] > 0 and usage["cost"] is None
 
 
-def test_a_client_that_never_returns_makes_the_trial_an_error(project):
-    code = "submit(8)\nwith trial.model_call():\n    time.sleep(600)"
-    run = project.play(code, "L1", "--archeval-max-minutes=0.03", error=True)
-    assert "did not return within 1.8 s" in run.result["detail"]
+def test_a_client_that_never_returns_makes_the_trial_an_error(project, stopped_clock):
+    code = """
+from tests import clock
+submit(8)
+with trial.model_call():
+    clock.advance(61)
+    time.sleep(600)
+"""
+    run = project.play(code, "L1", "--archeval-max-minutes=1", error=True)
+    assert "did not return within 60 s" in run.result["detail"]
 
 
-def test_a_client_that_fails_for_ever_makes_the_trial_an_error(project, monkeypatch):
+def test_a_client_that_fails_for_ever_makes_the_trial_an_error(project, monkeypatch, stopped_clock):
     monkeypatch.setattr(trial_module, "FAILING_SECONDS", 0)
     code = """
 import contextlib

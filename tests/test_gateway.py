@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
-from itertools import chain, repeat
+from itertools import chain, count, repeat
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -15,15 +17,16 @@ from hypothesis import strategies as st
 from pytest_archeval import ProviderError
 from pytest_archeval.agents.builtin import BUILT_IN, AgentRequest
 from pytest_archeval.agents.llm import Unanswerable, check_model, complete
-from pytest_archeval.gateway import calls
+from pytest_archeval.gateway import calls, upstream
 from pytest_archeval.gateway.failures import AccountUnusable, Outage, RateLimit, Rejected, classify
 from pytest_archeval.gateway.litellm_library import load_litellm, model_facts
 from pytest_archeval.gateway.model import Model
 from pytest_archeval.gateway.prices import Tokens, bill
 from pytest_archeval.gateway.providers import PROVIDERS
 from pytest_archeval.schema.errors import BadInput
-from tests import model_rules
+from tests import clock, model_rules
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Raw, Request, Say
+from tests.system import eventually
 
 HELLO = [{"role": "user", "content": "Hello"}]
 CHAT, RESPONSES, CLAUDE, GEMINI = MODELS = [
@@ -34,10 +37,9 @@ ADAPTIVE = {"type": "adaptive", "display": "summarized"}
 
 
 @pytest.fixture
-def other_provider(models, monkeypatch):
-    """One that is called through litellm."""
-    monkeypatch.setenv("DEEPSEEK_API_BASE", f"{models.url}/v1")
-    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+def slow_lines(monkeypatch):
+    """For the gateway, ten seconds pass from each piece of a reply to the next."""
+    monkeypatch.setattr(upstream, "time", SimpleNamespace(monotonic=count(step=10).__next__))
 
 
 def chunk(delta=None, **more):
@@ -207,29 +209,38 @@ def test_a_rate_limit_spends_no_retry(models, monkeypatch):
 
 def test_many_threads_all_get_through_a_narrow_rate_limit(models, monkeypatch):
     def script(request):
-        if served and request.time < served[-1] + 0.03:
-            return Fail(429, retry_after="0.03")
-        served.append(request.time)
-        return "Done."
+        # All have asked before any is served, so that even on a slow machine they meet the limit.
+        if request in models.requests[:24]:
+            everyone.wait()
+        elif not served or request.time >= served[-1] + 0.03:
+            served.append(request.time)
+            return "Done."
+        return Fail(429, retry_after="0.03")
 
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
-    served, models.script = [], script
+    everyone, served, models.script = threading.Barrier(24, timeout=300), [], script
     with ThreadPoolExecutor(24) as threads:
         texts = list(threads.map(lambda _: complete(CHAT, HELLO).message.text, range(24)))
     assert texts == ["Done."] * 24
-    assert len(models.requests) > 24
+    assert len(models.requests) >= 48
 
 
-def test_a_rate_limit_that_one_process_meets_holds_back_another(models):
-    models.script = lambda request: Fail(429, retry_after="2") if len(models.requests) == 1 else "Done."
+def test_a_rate_limit_that_one_process_meets_holds_back_another(models, tmp_path, monkeypatch):
+    def script(request):
+        asked_at.append(time.time())
+        return Fail(429, retry_after="2") if len(asked_at) == 1 else "Done."
+
+    def is_noted():
+        return any(path.stat().st_mtime >= asked_at[0] + 2 for path in tmp_path.glob("back-off/*.resume"))
+
+    monkeypatch.setenv("ARCHEVAL_CACHE", str(tmp_path))
+    asked_at, models.script = [], script
     code = f"from pytest_archeval.agents.llm import complete; complete({CHAT!r}, {HELLO!r})"
-    with subprocess.Popen([sys.executable, "-c", code]) as other:
-        while not models.requests and other.poll() is None:
-            time.sleep(0.01)
-        time.sleep(1)
+    with subprocess.Popen([sys.executable, "-c", code]):
+        assert eventually(is_noted)
         complete(CHAT, HELLO)
-    limited, *later = models.requests
-    assert len(later) == 2 and all(request.time >= limited.time + 2 for request in later)
+    limited, *later = asked_at
+    assert len(later) == 2 and min(later) >= limited + 2
 
 
 def test_a_quota_that_returns_tomorrow_is_not_waited_for(models):
@@ -245,21 +256,34 @@ def test_a_quota_that_returns_tomorrow_is_not_waited_for(models):
         (CHAT, Raw(keep_alive(": processing\n\n"))),
         (CHAT, Raw(keep_alive(f"data: {json.dumps(chunk())}\n\n"))),
         (CLAUDE, Raw(keep_alive('data: {"type": "ping"}\n\n'))),
-        (OTHER, Raw(keep_alive("\n"))),
     ],
 )
-def test_a_server_that_only_keeps_the_line_alive_meets_a_deadline(models, other_provider, monkeypatch, model, reply):
+def test_a_server_that_only_keeps_the_line_alive_meets_a_deadline(models, monkeypatch, slow_lines, model, reply):
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
-    monkeypatch.setattr(calls, "SECONDS_WITHOUT_A_TRIAL", 0.5)
+    monkeypatch.setattr(calls, "SECONDS_WITHOUT_A_TRIAL", 120)
     models.script = [reply]
-    with pytest.raises(ProviderError, match=r"0\.5 s"):
+    with pytest.raises(ProviderError, match=r"from the model (for|in) 120 s"):
         complete(model, HELLO)
 
 
-def test_a_model_that_never_stops_writing_uses_up_its_own_time_and_is_asked_once(project, models):
-    models.script = [Raw(keep_alive(f"data: {json.dumps(chunk({'content': 'and so on '}))}\n\n"))]
+def test_so_does_one_that_is_called_through_litellm(models, other_provider, monkeypatch):
+    monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
+    monkeypatch.setattr(calls, "SECONDS_WITHOUT_A_TRIAL", 0.5)
+    models.script = [Raw(keep_alive("\n"))]
+    with pytest.raises(ProviderError, match=r"0\.5 s"):
+        complete(OTHER, HELLO)
+
+
+def test_a_model_that_never_stops_writing_uses_up_its_own_time_and_is_asked_once(
+    project, models, stopped_clock, slow_lines
+):
+    def script(request):
+        clock.advance(121)
+        return Raw(keep_alive(f"data: {json.dumps(chunk({'content': 'and so on '}))}\n\n"))
+
+    models.script = script
     project.challenge()
-    result = project.run("--agent=gpt:gpt-4.1", "--setting=L1", "--archeval-max-minutes=0.03").result
+    result = project.run("--agent=gpt:gpt-4.1", "--setting=L1", "--archeval-max-minutes=2").result
     assert (result["ending"], len(models.requests)) == ("the time limit was reached", 1)
     assert result["usage"]["output_tokens"] > 0 and result["usage"]["cost"] is None
 

@@ -6,11 +6,14 @@ import pytest
 
 from tests.system import lingers
 
+# A short timeout could strike while the trial is still being set up.
+BRING_THE_TIMEOUT_FORWARD = "import signal; signal.setitimer(signal.ITIMER_REAL, 0.01)"
+
 
 @pytest.mark.parametrize(
     ("blow", "arguments"),
     [
-        ("time.sleep(600)", ["--timeout=10"]),
+        (f"{BRING_THE_TIMEOUT_FORWARD}; time.sleep(600)", ["--timeout=600"]),
         ("os.kill(os.getpid(), 2); time.sleep(600)", []),
         ("os.kill(os.getpid(), 9)", ["-n1"]),
     ],
@@ -25,7 +28,7 @@ def test_an_interrupted_trial_leaves_nothing_and_resumes(project, blow, argument
         if not os.path.exists("struck"):
             open("struck", "w").close()
             trial.run("python3 -c 'import os, time; os.setsid(); time.sleep(600)' {marker} &")
-            trial.run("until grep -q {marker[:-1]}[{marker[-1]}] /proc/*/cmdline; do sleep 0.01; done", timeout=5)
+            trial.run("until grep -q {marker[:-1]}[{marker[-1]}] /proc/*/cmdline; do sleep 0.01; done", timeout=120)
             {blow}
         submit(8)
     """)

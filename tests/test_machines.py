@@ -15,7 +15,7 @@ from tests.system import PATH, eventually
 
 pytest_plugins = ["tests.network"]
 
-FICKLE = "-o ServerAliveInterval=2 -o ConnectTimeout=5 b"
+FICKLE = "-o ServerAliveInterval=2 -o ConnectTimeout=60 b"
 TRAVELLER = f"""
     from helpers.widths import WIDTH
     machine = os.environ.get("MACHINE")

@@ -3,7 +3,7 @@
 import json
 
 
-def test_the_sdks_client_uses_the_connector_from_the_host(project, lasting_imports):
+def test_the_sdks_client_uses_the_connector_from_the_host(project):
     run = project.play("""
         import asyncio
         from mcp import Client
@@ -24,7 +24,7 @@ def test_the_sdks_client_uses_the_connector_from_the_host(project, lasting_impor
     assert [call["refused"] for call in run.events("tool")] == [False, False, True, True, True]
 
 
-def test_connector_mcp_serves_standard_input_and_outlives_a_bad_line(project, lasting_imports):
+def test_connector_mcp_serves_standard_input_and_outlives_a_bad_line(project):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},

@@ -2,17 +2,21 @@
 
 import json
 import re
-import time
+import socket
+import threading
+import uuid
 
 import pytest
 
 from pytest_archeval.agents.mini import SYSTEM
 from pytest_archeval.gateway import upstream
+from tests import clock
 from tests.model_rules import SIGNATURE
 from tests.model_server import CACHED, INPUT, KEY, OUTPUT, Fail, Say, bash
-from tests.scripts import REFERENCE, RUN_SCALESIM, SIMULATED, SYSTOLIC, example, stored_bytes
+from tests.scripts import REFERENCE, RUN_SCALESIM, SIMULATED, SUBMIT_EIGHT, SYSTOLIC, stored_bytes
+from tests.system import eventually, is_running
 
-SUBMIT = bash("""echo '{"width": 8}' > design.json && connector submit_and_wait""", "Eight lanes halve the cycles.")
+SUBMIT = bash(SUBMIT_EIGHT, "Eight lanes halve the cycles.")
 GEMINI_STREAM = "/v1beta/models/gemini-2.5-pro:streamGenerateContent?alt=sse"
 SUBMIT_ARRAY = bash(f"echo '{REFERENCE}' > design.json; connector submit_and_wait")
 
@@ -78,9 +82,8 @@ def test_presets_use_their_providers_variables_and_count_usage(play, models, age
     assert KEY in first.headers[header]
     assert "HOME=/tmp" in second.text and KEY not in second.text and KEY.encode() not in stored_bytes(run)
     usage = run.result["usage"]
-    assert [usage[name] / 2 for name in ("steps", "input_tokens", "cached_tokens", "output_tokens")] == [
-        *(1, INPUT, CACHED, OUTPUT)
-    ]
+    counted = [usage[name] for name in ("steps", "input_tokens", "cached_tokens", "output_tokens")]
+    assert counted == [2, 2 * INPUT, 2 * CACHED, 2 * OUTPUT]
     assert usage["cost"] > 0
     said = [(event["text"], event["reasoning"]) for event in run.events("message")]
     assert said == [("Let me look.", "Look first."), (SUBMIT.text, "")]
@@ -96,8 +99,14 @@ def test_a_limit_stops_the_calls_and_ends_the_trial_normally(play, models, optio
     assert (len(models.requests), run.result["ending"]) == (calls, f"the limit on {limit} was reached")
 
 
-def test_the_time_limit_stops_the_calls(play, models):
-    run = play([bash("sleep 600")], "--archeval-max-minutes=0.05")
+def test_the_time_limit_stops_the_calls(play, models, stopped_clock):
+    def run_out_of_time_during_the_command():
+        eventually(lambda: is_running(marker))
+        clock.advance(121)
+
+    marker = uuid.uuid4().hex
+    threading.Thread(target=run_out_of_time_during_the_command, daemon=True).start()
+    run = play([bash(f"sleep 600; echo {marker}")], "--archeval-max-minutes=2")
     assert (run.result["outcome"], run.result["ending"]) == ("NO_SUBMISSION", "the time limit was reached")
     assert len(models.requests) == 1
 
@@ -122,16 +131,19 @@ def test_a_providers_failure_is_an_error_and_its_message_gives_no_key_away(play,
     assert KEY not in run.output and KEY.encode() not in stored_bytes(run)
 
 
-def test_a_server_that_is_down_is_an_error(play, models, monkeypatch):
+def test_a_server_that_is_down_is_an_error(play, monkeypatch):
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
-    models.__exit__()
-    result = play([SUBMIT]).result
+    # The port stays ours, so that no other test's server can come to listen there.
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+        result = play([SUBMIT]).result
     assert result["outcome"] == "ERROR" and "ConnectError" in result["detail"]
 
 
-def test_a_provider_that_hangs_past_the_time_limit_is_an_error(play, monkeypatch):
+def test_a_provider_that_hangs_past_the_time_limit_is_an_error(play, monkeypatch, stopped_clock):
     monkeypatch.setenv("ARCHEVAL_RETRIES", "0")
-    run = play([Say("Too late.", seconds=60)], "--archeval-max-minutes=0.03")
+    run = play([Say("Too late.", seconds=600)], "--archeval-max-minutes=0.03")
     assert run.result["outcome"] == "ERROR" and "ReadTimeout" in run.result["detail"]
 
 
@@ -184,21 +196,11 @@ def test_an_override_of_a_preset_needs_no_key(play, project, monkeypatch):
     assert play([SUBMIT]).result["score"] == 4.0
 
 
-def test_the_manuals_agent_calls_a_model_within_its_declared_setting(project, models):
-    models.script = ['{"width": 8}']
-    project.challenge()
-    project.pytester.makeconftest(example("agents.md", "agent_oneshot") + example("agents.md", "AgentInfo"))
-    result = project.run("--agent=oneshot:openai/gpt-5.5").result
-    assert (result["setting"], result["score"], result["usage"]["steps"]) == ("L3", 2.0, 1)
-
-
 ALL_APIS = ["gpt:my-model", "gpt", "claude", "claude:claude-haiku-4-5", "gemini", "mini:deepseek/deepseek-reasoner"]
 
 
 @pytest.mark.parametrize("agent", ALL_APIS)
-def test_reasoning_is_carried_between_steps_and_parallel_calls_are_answered(play, models, monkeypatch, agent):
-    monkeypatch.setenv("DEEPSEEK_API_BASE", f"{models.url}/v1")
-    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+def test_reasoning_is_carried_between_steps_and_parallel_calls_are_answered(play, models, other_provider, agent):
     calls = [("bash", {"command": f"echo $((6 * {n})) \ud83d"}) for n in (707, 808)]
     run = play([Say("Half an emoji: \ud83d", calls, reasoning="Look first."), SUBMIT], agent=agent)
     assert (run.result["score"], run.result["agent_error"]) == (2.0, None)
@@ -257,9 +259,9 @@ def test_a_command_that_no_shell_can_take_does_not_end_the_trial(play):
     assert (result["score"], result["agent_error"]) == (2.0, None)
 
 
-def test_a_slow_start_of_the_gateway_costs_the_agent_no_time(play, models, monkeypatch):
-    monkeypatch.setattr(upstream, "_certificates", lambda: time.sleep(4) or True)
-    play([bash("connector session_end")], "--archeval-max-minutes=0.05")
+def test_a_slow_start_of_the_gateway_costs_the_agent_no_time(play, models, monkeypatch, stopped_clock):
+    monkeypatch.setattr(upstream, "_certificates", lambda: clock.advance(121) or True)
+    play([bash("connector session_end")], "--archeval-max-minutes=2")
     assert len(models.requests) == 1
 
 

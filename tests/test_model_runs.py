@@ -12,8 +12,9 @@ import pytest
 
 from pytest_archeval.engine import progress
 from tests.model_server import Fail, bash
+from tests.scripts import SUBMIT_EIGHT
 
-SUBMIT = bash("""echo '{"width": 8}' >design.json; connector submit_and_wait""")
+SUBMIT = bash(SUBMIT_EIGHT)
 END = bash("connector session_end")
 GPT = ("--agent=gpt:gpt-5-mini", "--setting=L1")
 
@@ -72,7 +73,17 @@ def test_the_run_says_what_it_can_cost_and_stops_at_its_limit(project, models):
 def test_without_a_terminal_a_plain_line_tells_how_far_the_run_is(project, monkeypatch, caplog):
     monkeypatch.setattr(progress, "LINE_SECONDS", 0.05)
     project.challenge()
-    project.agent("trial.report(Message(usage=Usage(cost=1.5))); submit(8); time.sleep(0.5)")
+    project.agent("""
+        import logging.handlers, queue
+        trial.report(Message(usage=Usage(cost=1.5)))
+        submit(8)
+        lines, log = queue.Queue(), logging.getLogger("pytest_archeval")
+        listener = logging.handlers.QueueHandler(lines)
+        log.addHandler(listener)
+        # The first line may have been composed earlier.
+        lines.get(timeout=120), lines.get(timeout=120)
+        log.removeHandler(listener)
+    """)
     project.run("--agent=mine", "--setting=L1", "--archeval-repeats=3")
     assert re.search(r"1 done, 1 running, 1 queued; \$3.00 spent; about 0:\d\d:\d\d left", caplog.text)
 

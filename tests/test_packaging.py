@@ -10,6 +10,7 @@ import pytest
 from uv import find_uv_bin
 
 from pytest_archeval.sandbox.trees import list_files, tree_digest
+from tests.system import copy_sources
 
 ROOT = Path(__file__).parents[1]
 SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "pytest_archeval", "challenges", "adapters", "baselines"]
@@ -29,7 +30,7 @@ def wheel(directory):
 def git_url(directory):
     directory.mkdir()
     for name in [".gitignore", *SHIPPED]:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, directory / name)
+        (copy_sources if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, directory / name)
     for command in ("init -q", "add .", "-c user.name=test -c user.email=test@localhost commit -qm test"):
         subprocess.run(["git", *command.split()], cwd=directory, check=True)
     return f"git+{directory.as_uri()}"

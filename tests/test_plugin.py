@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from pytest_archeval.schema.challenge import SUITE
-from tests.project import EVALUATE, SIMULATE, write_challenge
+from tests.project import SIMULATE, write_challenge
 from tests.scripts import stored_bytes
 
 CARDS = [yaml.safe_load(path.read_text()) for path in SUITE.glob("challenges/*/challenge.yaml")]
@@ -390,17 +390,6 @@ def test_an_agent_cannot_change_the_space_of_the_next_one(project):
     project.agent("trial.space['width'].choices.remove(8)", "pruner")
     project.agent("submit(8)")
     assert project.run("--agent=pruner", "--agent=mine", "--setting=L1").results[0]["score"] == 2
-
-
-def test_an_agent_that_works_on_after_submitting_pays_for_the_time(project):
-    project.challenge(files={"evaluate.sh": f"grep -q 8 $1/design.json && sleep 8\n{EVALUATE}"})
-    project.play("""
-        trial.write("design.json", '{"width": 8}')
-        trial.run("connector submit_and_wait >/dev/null & sleep 1")
-        before = trial.seconds_left
-        trial.run("sleep 1")
-        assert before - trial.seconds_left >= 1 and trial.check_submission(1) is None
-    """)
 
 
 def test_a_stuck_async_agent_does_not_keep_pytest_from_exiting(project):

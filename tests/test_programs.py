@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_archeval.gateway import proxy
 from pytest_archeval.gateway.apis import APIS, Answer
 from pytest_archeval.gateway.litellm_library import load_litellm
 from pytest_archeval.gateway.prices import Tokens, bill
@@ -151,20 +152,20 @@ def test_half_an_emoji_passes_through_and_is_recorded(client, models):
     assert run.events("message")[0]["text"] == "Done \ufffd"
 
 
-def test_a_reply_is_streamed_and_a_client_that_hangs_up_still_pays(client, models):
+def test_a_reply_is_streamed_and_a_client_that_hangs_up_still_pays(client, models, monkeypatch):
     def script(request):
         if len(models.requests) == 1:
             return Say("Slowly.", gate=second_call)
         second_call.set()
         return "Quickly."
 
+    monkeypatch.setattr(proxy, "CLOSING_SECONDS", 120)
     second_call, models.script = threading.Event(), script
     code = """
 connection = begin(body=HELLO | {"stream": True})
 show(connection.getresponse().readline().decode())
 connection.close()
 ask()
-time.sleep(1)
 """
     run, [first_line] = client(code)
     assert first_line.startswith("data: ")
@@ -278,17 +279,37 @@ def test_a_lasting_failure_is_an_error_even_after_a_valid_design(client, models,
     models.script = [Fail(status, f"no service for {KEY}")]
     run, shown = client("submit()\nwhile True: show(ask(body=HELLO | {'stream': True})); time.sleep(0.05)")
     assert (run.result["outcome"], len(models.requests)) == ("ERROR", calls)
-    assert "[redacted]" in str(shown) if status == 400 else "no service" not in str(shown)
+    if status == 400:
+        assert "[redacted]" in str(shown)
+    else:
+        assert "no service" not in str(shown)
     assert KEY.encode() not in stored_bytes(run)
 
 
-def test_it_is_an_error_too_if_the_program_gives_up_during_an_outage(client, models):
+def test_it_is_an_error_too_if_the_program_gives_up_during_an_outage(project, models, monkeypatch):
     def script(request):
-        return Fail(503) if len(models.requests) == 1 else Say("Too late.", seconds=60)
+        if len(models.requests) == 1:
+            return Fail(503)
+        (project.path / "retried").touch()
+        return Say("Too late.", seconds=600)
 
+    monkeypatch.setattr(proxy, "CLOSING_SECONDS", 0.1)
     models.script = script
-    run, _ = client("connection = begin(); time.sleep(2)")
-    assert (run.result["outcome"], len(models.requests)) == ("ERROR", 2)
+    program = CLIENT + "connection = begin()\nwhile not os.path.exists('give-up'): time.sleep(0.05)"
+    body = f"""
+        from tests.system import eventually
+
+        def give_up_once_the_proxy_has_retried():
+            eventually(lambda: os.path.exists("retried"))
+            trial.write("give-up", "")
+
+        trial.write("main.py", {program!r})
+        threading.Thread(target=give_up_once_the_proxy_has_retried).start()
+        Program("python3 main.py", model="openai/gpt-5-mini")(trial)
+    """
+    run = project.play(body, error=True)
+    assert "scripted failure" in run.result["detail"]
+    assert len(models.requests) == 2
 
 
 def test_a_program_cannot_bring_the_simulator_to_l1_or_l3(project):
@@ -324,6 +345,7 @@ def test_the_proxys_prices_are_litellms(models, model, size):
     assert bill(model, Tokens(size, 700, 4000, written)).cost == pytest.approx(expected)
 
 
+@pytest.mark.xdist_group("docker")
 def test_the_proxy_serves_a_program_in_docker(client, models, engine):
     run, [(status, _)] = client("show(ask()); submit()", "--archeval-sandbox=docker")
     assert (status, run.result["score"], run.result["usage"]["steps"]) == (200, 0.5, 1)

@@ -1,7 +1,6 @@
 """The rules of L1, L2 and L3, as an agent meets them."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,9 @@ from markdown_it import MarkdownIt
 import pytest_archeval
 from pytest_archeval.schema.result import differing
 from pytest_archeval.trial.prompt import harness_parts
+from pytest_archeval.verifier.verifier import Verifier
 from tests.project import EVALUATE, SIMULATE
+from tests.system import copy_sources, eventually
 
 
 def test_at_l1_the_best_valid_design_counts(project):
@@ -254,18 +255,67 @@ def test_the_final_design_is_measured_on_the_hold_out(project):
     assert (holdout["score"], holdout["metrics"]["cycles"]) == (2.0, 10)
 
 
-@pytest.mark.parametrize("hang", ["time.sleep(600)", "trial.run('sleep 600'); trial.run('true'); raise KeyError"])
-def test_an_agent_that_hangs_is_stopped_at_its_time_limit(project, hang):
-    run = project.play(f"submit(8); {hang}", "L1", "--archeval-max-minutes=0.07")
+@pytest.mark.parametrize(
+    "hang",
+    [
+        "clock.advance(61); time.sleep(600)",
+        "trial.run('echo; sleep 600', on_output=lambda _: clock.advance(61)); trial.run('true'); raise KeyError",
+    ],
+    ids=["in Python", "in a command"],
+)
+def test_an_agent_that_hangs_is_stopped_at_its_time_limit(project, stopped_clock, hang):
+    run = project.play(f"from tests import clock; submit(8); {hang}", "L1", "--archeval-max-minutes=1")
     assert (run.result["score"], run.result["ending"]) == (2.0, "the time limit was reached")
 
 
-def test_waiting_for_the_verifier_costs_the_agent_no_time(project):
-    project.challenge(
-        files={"evaluate.sh": "grep -q 8 $1/design.json && sleep 5\nexec python3 simulate.py $1/design.json $2 $3"}
-    )
-    run = project.play("submit(8); submit(16)", "L1", "--archeval-max-minutes=0.08")
-    assert run.result["score"] == 4.0
+AWAITING_A_VERDICT = """
+    from tests import clock
+    from tests.system import eventually
+
+    def a_second_is_free():
+        before = trial.seconds_left
+        clock.advance(1)
+        return trial.seconds_left == before
+
+    trial.write("design.json", '{"width": 8}')
+    trial.run("(connector submit_and_wait >/dev/null; touch answered) &")
+    assert eventually(lambda: os.path.exists("verifying"))
+    assert eventually(a_second_is_free)
+"""
+
+
+@pytest.fixture
+def held_verifier(project, monkeypatch):
+    """On eight lanes it makes the file `verifying`, and gives no verdict until there is a file `released`."""
+    verify = Verifier.verify
+
+    def verify_once_released(verifier, design, *arguments, **options):
+        if b"8" in design.files["design.json"]:
+            (project.path / "verifying").touch()
+            eventually((project.path / "released").exists)
+        return verify(verifier, design, *arguments, **options)
+
+    monkeypatch.setattr(Verifier, "verify", verify_once_released)
+
+
+def test_waiting_for_the_verifier_costs_the_agent_no_time(project, stopped_clock, held_verifier):
+    body = """
+    before = trial.seconds_left
+    open("released", "x").close()
+    assert eventually(lambda: trial.check_submission(1))
+    trial.run("until [ -e answered ]; do sleep 0.01; done")
+    assert trial.seconds_left == before
+    """
+    project.play(AWAITING_A_VERDICT + body)
+
+
+def test_an_agent_that_works_on_after_submitting_pays_for_the_time(project, stopped_clock, held_verifier):
+    body = """
+    assert eventually(lambda: trial.run("true") and not a_second_is_free(), seconds=60)
+    assert trial.check_submission(1) is None
+    open("released", "x").close()
+    """
+    project.play(AWAITING_A_VERDICT + body)
 
 
 @pytest.mark.parametrize(("limit", "steps"), [("steps=3", 3), ("tokens=150", 2), ("cost=1", 4)])
@@ -326,7 +376,7 @@ def test_the_prompt_promises_no_hold_out_or_probes_where_there_are_none(project)
 
 
 @pytest.mark.parametrize(("setting", "extra"), [("L1", ["browse_simulator", "read_simulator_file"]), ("L3", [])])
-def test_an_agent_is_shown_only_the_tools_that_it_can_use(project, lasting_imports, setting, extra):
+def test_an_agent_is_shown_only_the_tools_that_it_can_use(project, setting, extra):
     tools = ["submit", "submit_and_wait", "check_submission", *extra, "session_end"]
     body = f"""
         import asyncio, re
@@ -353,7 +403,7 @@ def test_an_agent_is_shown_only_the_tools_that_it_can_use(project, lasting_impor
     ],
 )
 def test_the_fingerprint_covers_what_the_harness_says_and_runs(tmp_path, file, changed):
-    copy = shutil.copytree(Path(pytest_archeval.__file__).parent, tmp_path / "pytest_archeval")
+    copy = copy_sources(Path(pytest_archeval.__file__).parent, tmp_path / "pytest_archeval")
     (copy / file).write_text((copy / file).read_text() + "# A hint.\n")
     code = "import json, pytest_archeval.trial.prompt as prompt; print(json.dumps(prompt.harness_parts()))"
     edited = json.loads(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path))

@@ -108,20 +108,20 @@ def test_cpu_time_is_limited_across_processes(sandbox, command):
     assert bash(sandbox, command, cpu_seconds=0.3).exceeded == "cpu"
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        f"{DETACH} 'while :; do :; done'; sleep 600",
-        f"for _ in {{1..100}}; do {DETACH} 'timeout 0.05 sha256sum /dev/zero'; sleep 0.1; done",
-    ],
-)
-def test_the_cpu_time_of_processes_that_detach_themselves_counts(sandbox, command):
+def test_the_cpu_time_of_a_process_that_detaches_itself_counts(sandbox):
+    assert bash(sandbox, f"{DETACH} 'while :; do :; done'; sleep 600", cpu_seconds=0.5).exceeded == "cpu"
+
+
+def test_so_does_that_of_detached_processes_that_have_ended(sandbox):
+    """Each stays far below the limit, and `cat` waits for its end."""
+    sandbox.write({"burn.py": File(b"import os, time\nos.setsid()\nwhile time.process_time() < 0.1: pass")})
+    command = "for _ in {1..8}; do (python3 -S burn.py &) | cat; done"
     assert bash(sandbox, command, cpu_seconds=0.5).exceeded == "cpu"
 
 
 @pytest.mark.parametrize("escape", ["", "ulimit -x 5;"])
 def test_a_timeout_ends_all_that_its_command_started_and_nothing_else(sandbox, escape):
-    bash(sandbox, f"{DETACH} 'touch earlier; exec sleep 600'; until [ -e earlier ]; do sleep 0.01; done")
+    bash(sandbox, f"{DETACH} 'exec sleep 600'; until grep -qsx sleep /proc/*/comm; do sleep 0.01; done")
     command = f"{DETACH} 'touch late; {escape} exec tail -f /dev/null'; sleep 600"
 
     def clock():
@@ -202,7 +202,8 @@ def test_programs_and_imports_are_seen_however_they_are_started(sandbox):
 
 
 def test_memory_that_forks_share_counts_once(sandbox):
-    forks = "import os, time; x = b'x' * (120 << 20); os.fork(); os.fork(); time.sleep(0.7)"
+    """If one ends between the patrol's two looks, the memory counts one and a half times, which is still allowed."""
+    forks = "import os, time; x = b'x' * (110 << 20); os.fork(); time.sleep(0.7)"
     done = bash(sandbox, f'python3 -c "{forks}"')
     assert (done.exit_code, done.exceeded) == (0, None)
 
@@ -217,8 +218,9 @@ def test_disk_output_and_processes_are_limited(sandbox):
 
 
 def test_a_background_process_does_not_hold_up_its_command(sandbox):
-    assert bash(sandbox, "(sleep 0.2; echo late; touch done; sleep 600) & echo early").output == "early\n"
-    assert bash(sandbox, "until [ -e done ]; do sleep 0.05; done").exit_code == 0
+    background = "until [ -e go ]; do sleep 0.05; done; echo late; touch done; sleep 600"
+    assert bash(sandbox, f"({background}) & echo early").output == "early\n"
+    assert bash(sandbox, "touch go; until [ -e done ]; do sleep 0.05; done").exit_code == 0
 
 
 def test_only_small_regular_files_leave(sandbox):
@@ -257,7 +259,7 @@ def test_a_sandbox_that_was_booted_ahead_is_new_and_ends_with_its_keeper(verifie
         for _ in range(4):
             with spares.take(spec) as sandbox:
                 assert bash(sandbox, "ls; touch left").output == ""
-    assert eventually(lambda: len(os.listdir("/proc/self/fd")) <= before, seconds=30)
+    assert eventually(lambda: len(os.listdir("/proc/self/fd")) <= before)
 
 
 def test_closed_sandboxes_leave_no_file_open(backend):
@@ -267,7 +269,7 @@ def test_closed_sandboxes_leave_no_file_open(backend):
             with start(sandboxes.backend) as sandbox:
                 assert bash(sandbox, "true").exit_code == 0
 
-    assert eventually(lambda: len(os.listdir("/proc/self/fd")) <= before, seconds=30)
+    assert eventually(lambda: len(os.listdir("/proc/self/fd")) <= before)
 
 
 def test_a_supervisor_that_cannot_start_is_a_fault_with_the_cause(backend):

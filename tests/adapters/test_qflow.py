@@ -1,7 +1,6 @@
 """The real layout flow: each gate trips on a planted fault."""
 
 import json
-import os
 import shlex
 
 import pytest
@@ -11,6 +10,7 @@ from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
 from pytest_archeval.schema.errors import Unavailable
 from pytest_archeval.schema.setting import Setting
 from pytest_archeval.verifier.evaluator import Evaluator
+from tests.system import give_up
 
 TEMPLATE = SUITE / "adapters/qflow/template"
 TOTAL = (TEMPLATE / "reference/total.v").read_text()
@@ -42,7 +42,7 @@ def verifier(verifiers):
     try:
         return verifiers.verifier(Challenge.load(TEMPLATE, Adapters()))
     except Unavailable as missing:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(missing))
+        give_up(str(missing))
 
 
 @pytest.fixture(scope="module")

@@ -136,7 +136,7 @@ def test_a_tiled_layer_costs_what_the_whole_simulator_finds_tile_by_tile(workspa
     assert found["scored"] == found["simulated"]
 
 
-@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(
     shape=st.tuples(st.integers(1, 6), st.integers(1, 20), st.integers(1, 20), st.sampled_from(["os", "ws", "is"])),
     sizes=st.tuples(*[st.integers(4, 64)] * 3),
