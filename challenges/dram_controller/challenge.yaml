@@ -8,10 +8,10 @@ baseline:
   description: FR-FCFS with same-bank refresh, the storage shared about evenly, and writes drained from 85% to 50%
 constraints:
   - {metric: storage_bytes, max: 4896, description: MSHRs and the two queues of a subchannel}
-limits: {submissions: 6, attempts: 20, cpu_seconds: 30, memory_mb: 1024}
+limits: {submissions: 6, attempts: 20, cpu_seconds: 60, memory_mb: 1024}
 parameters:
-  warmup: 50000
-  instructions: 150000
+  warmup: 160000
+  instructions: 450000
   core: {width: 4, rob: 192, issue_queue: 32, load_queue: 64, store_queue: 48, registers: 352, int_alus: 4}
   predictor: {kind: tage, entries: 1024, btb: 2048}
   l1i: {sets: 128, ways: 4, policy: lru}
