@@ -23,13 +23,13 @@ def forecast_cost(keys: Sequence[TrialKey], options: Options, run: RunDirectory)
         return None
     budget = options.trial_budget
     most = len(paying) * budget.cost
-    limit = f"${most:,.2f}: {len(paying):,} trials at up to ${budget.cost:g}"
+    limit = f"${most:,.2f}, at ${budget.cost:g} a trial"
     if options.max_run_cost and options.max_run_cost < most:
         limit = f"${options.max_run_cost:,.2f}, by --archeval-max-run-cost"
-    text = f"models can cost at most {limit}, and the last call of each trial"
+    text = f"models can cost at most {limit}, plus the last call of each trial"
     if options.judge and not options.max_run_cost:
         text += ", and a call of the judge for each"
-    text += f". One without a known price is held only to {budget.tokens:,} tokens a trial"
+    text += f". A model without a known price is held only to {budget.tokens:,} tokens a trial"
     wanted = Counter((key.agent, key.setting) for key in paying)
     for path in _earlier_runs(options, run):
         summary = read_derived(path / "summary.json", Summary)

@@ -84,7 +84,7 @@ _COURSE = {
     "first feasible": "When the first valid design came.",
     "first win": "When the first design that beat the baseline came.",
     "read source": "The agent read a file of the simulator.",
-    "edited design": "It changed a deliverable.",
+    "edited design": "It wrote to a deliverable.",
     "built": "It ran the simulator's build.",
     "ran simulator": "It ran the simulator.",
     "reward AUC": "The best reward so far, averaged over the tool budget.",
