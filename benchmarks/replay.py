@@ -55,14 +55,14 @@ def champsim(workspace: Workspace, replayed: dict[str, float]) -> dict[str, floa
     figures = {}
     for program in ("gcc", "sqlite"):
         output(workspace, f"{COMPILE} && python3 packed.py evidence/sample-{program}* trace")
-        rate = figures[f"ChampSim {program}, M instructions/s"] = 0.6 / seconds(
-            workspace, f"{CHAMPSIM} -i 600000 trace", 1
-        )
+        rate = 0.6 / seconds(workspace, f"{CHAMPSIM} -i 600000 trace", runs=1)
+        figures[f"ChampSim {program}, M instructions/s"] = rate
         figures[f"replay ÷ ChampSim, {program}"] = replayed[f"replay {program}, M instructions/s"] / rate
     start = f"{CHAMPSIM} -i 1 trace"
-    bridged = figures["to the first instruction through the bridge, s"] = seconds(workspace, f"{COMPILE} && {start}")
-    for build_seconds in sys.argv[1:2]:
-        rebuilt = float(build_seconds) + seconds(workspace, start)
+    bridged = seconds(workspace, f"{COMPILE} && {start}")
+    figures["to the first instruction through the bridge, s"] = bridged
+    if sys.argv[1:]:
+        rebuilt = float(sys.argv[1]) + seconds(workspace, start)
         figures |= {"to the first instruction through a rebuild, s": rebuilt, "rebuild ÷ bridge": rebuilt / bridged}
     return figures
 
@@ -71,9 +71,8 @@ def main() -> None:
     with VerifierPool() as verifiers:
 
         def workspace(challenge: str) -> Workspace:
-            return Workspace(
-                verifiers.verifier(Challenge.load(SUITE / "challenges" / challenge, Adapters())), Setting.L2
-            )
+            loaded = Challenge.load(SUITE / "challenges" / challenge, Adapters())
+            return Workspace(verifiers.verifier(loaded), Setting.L2)
 
         with workspace("branch_predictor") as opened:
             figures = replay(opened)

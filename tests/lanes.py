@@ -4,6 +4,7 @@ import subprocess
 
 import yaml
 
+from tests.project import write_files
 from tests.system import require
 
 MANIFEST = {
@@ -31,11 +32,8 @@ DRIVER = 'exec /installation/build/lanes "$@"  # off-limits\n'
 
 
 def write_adapter(root, **changes):
-    directory = root / "adapters/lanes"
-    directory.mkdir(parents=True, exist_ok=True)
-    (directory / "adapter.yaml").write_text(yaml.safe_dump(MANIFEST | changes))
-    (directory / "evaluate.py").write_text(EVALUATE)
-    return directory
+    files = {"adapter.yaml": yaml.safe_dump(MANIFEST | changes), "evaluate.py": EVALUATE}
+    return write_files(root / "adapters/lanes", files)
 
 
 def build_lanes(directory, *options):
@@ -47,9 +45,7 @@ def build_lanes(directory, *options):
 
 def write_checkout(directory, *options, library=LIBRARY):
     """With a build that needs no library of its own."""
-    for name, text in {"src/main.c": PROGRAM, "drivers/run": DRIVER, "build/lanes": ""}.items():
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_text(text)
+    write_files(directory, {"src/main.c": PROGRAM, "drivers/run": DRIVER, "build/lanes": ""})
     _compile(directory, PROGRAM + library, "-o", "build/lanes", *options)
     return directory
 

@@ -56,13 +56,18 @@ def agent_{name}():
 """
 
 
-def write_challenge(directory, files=None, **card):
-    """In this toy challenge a design scores width / 4, and is too large above 16. A file given as None is left out."""
-    for name, text in {**FILES, "challenge.yaml": yaml.safe_dump(CARD | card), **(files or {})}.items():
+def write_files(directory, files):
+    """`files` maps a path to its text or bytes. A file given as None is left out."""
+    for name, text in files.items():
         if text is not None:
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return directory
+
+
+def write_challenge(directory, files=None, **card):
+    """In this toy challenge a design scores width / 4, and is too large above 16."""
+    return write_files(directory, {**FILES, "challenge.yaml": yaml.safe_dump(CARD | card), **(files or {})})
 
 
 @dataclass
@@ -99,7 +104,10 @@ class Run:
         return directory
 
     def events(self, kind=None):
-        events = map(json.loads, (self.trial / "events.jsonl").read_text().splitlines())
+        """Of all trials, in the order of their ids."""
+        paths = sorted(self.path.glob("trials/*/events.jsonl"))
+        assert paths, "no trial has recorded events"
+        events = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
         return [event for event in events if kind in (None, event["kind"])]
 
     def git(self, *arguments):

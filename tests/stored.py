@@ -56,11 +56,11 @@ def store(path, results, **plan):
 def made_up(count):
     """Yields the trials of three agents on twenty challenges in all settings, repeated until there are enough."""
     generator = random.Random(0)
-    lineup = list(itertools.product(range(20), ("a", "b", "c"), ("L1", "L2", "L3")))
+    combinations = list(itertools.product(range(20), ("a", "b", "c"), ("L1", "L2", "L3")))
     for index in range(count):
-        number, agent, setting = lineup[index % len(lineup)]
+        number, agent, setting = combinations[index % len(combinations)]
         tries = [generator.lognormvariate(0, 0.3) for _ in range(20 if setting == "L1" else 1)]
-        fields = {"repeat": 1 + index // len(lineup), "domain": f"d{number % 5}", "submission_budget": len(tries)}
+        fields = {"repeat": 1 + index // len(combinations), "domain": f"d{number % 5}", "submission_budget": len(tries)}
         fields |= {"reference_score": 2.0, "reference_holdout_score": 2.0, "search_score": 1.3}
         fields |= {"fingerprint_parts": PARTS, "agent_identity": AgentIdentity(model=agent), "usage": Usage(cost=1)}
         fields |= {"final": 1 + tries.index(max(tries)), "deliverables": ["design.json"]}

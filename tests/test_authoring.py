@@ -1,4 +1,4 @@
-"""Challenges from a Markdown brief, and from checkouts of other benchmarks."""
+"""Challenges from a Markdown brief."""
 
 import re
 
@@ -36,9 +36,8 @@ def test_the_manual_s_brief_becomes_a_challenge_that_an_agent_can_solve(project,
 
 def test_a_brief_with_cr_line_ends_reads_the_same(project, new):
     assert new(BRIEF.replace("\n", "\r"))[0] == 0
-    assert (project.path / "challenges/banks/prompt.md").read_bytes() == Brief.parse(BRIEF).draft("banks").files[
-        "prompt.md"
-    ]
+    expected = Brief.parse(BRIEF).draft("banks").files["prompt.md"]
+    assert (project.path / "challenges/banks/prompt.md").read_bytes() == expected
 
 
 def test_a_link_copies_files_from_beside_the_brief(project, new):
@@ -112,62 +111,3 @@ def test_a_model_cannot_link_to_the_user_s_files_and_gets_three_tries(project, n
 
 def test_a_complete_brief_calls_no_model(new, models):
     assert (new(BRIEF, MODEL)[0], models.requests) == (0, [])
-
-
-INVERTER = "module {} (input a, output y); assign y = {}; endmodule\n"
-COMPARING = """module tb;
-  reg a; wire y, wanted; integer wrong = 0;
-  TopModule submitted (a, y); RefModule model (a, wanted);
-  initial begin
-    for (int k = 0; k < 2; k++) begin a = k; #1 wrong += y !== wanted; end
-    $display("Mismatches: %0d in 2 samples", wrong);
-  end
-endmodule
-"""
-READING = """module bench;
-  reg a = 0; wire y; reg wanted[0:0];
-  invert submitted (a, y);
-  initial begin $readmemb("wanted.dat", wanted); #1 if (y === wanted[0]) $display("== Your Design Passed =="); end
-endmodule
-"""
-
-
-def checkout(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
-
-
-def test_an_imported_verilog_eval_problem_passes_only_a_correct_module(project, archeval):
-    parts = {"prompt.txt": "Invert `a`.", "ref.sv": INVERTER.format("RefModule", "!a"), "test.sv": COMPARING}
-    root = checkout(project.path / "theirs", {f"dataset_spec-to-rtl/Prob1_not_{k}": v for k, v in parts.items()})
-    assert archeval("import", "verilog-eval", root)[1].startswith("wrote 1 of 1 problems")
-    assert "exists already" in archeval("import", "verilog-eval", root)[1]
-    project.play(f"""
-        for output, passes in (("a", False), ("~a", True)):
-            trial.write("TopModule.sv", {INVERTER!r}.format("TopModule", output))
-            assert trial.submit_and_wait().accepted is passes
-    """)
-    body = f"""
-        for output in ("a", "a", "a", "~a"):
-            trial.write("TopModule.sv", {INVERTER!r}.format("TopModule", output))
-            trial.submit_and_wait()
-    """
-    assert project.play(body, "L3").result["accepted"]
-
-
-def test_an_rtllm_problem_whose_own_solution_fails_is_left_out(project, archeval):
-    files = {}
-    for name, output in (("right", "!a"), ("wrong", "a")):
-        parts = {"design_description.txt": "Module name:\n  invert\n", "testbench.v": READING, "wanted.dat": "1\n"}
-        parts["verified_invert.v"] = INVERTER.format("verified_invert", output)
-        files |= {f"Some Logic/{name}/{file}": text for file, text in parts.items()}
-    status, output = archeval("import", "rtllm", checkout(project.path / "theirs", files))
-    assert (status, "wrong: left out" in output, "wrote 1 of 2 problems" in output) == (0, True, True)
-    assert [path.name for path in (project.path / "challenges").iterdir()] == ["rtllm_right"]
-
-
-def test_a_directory_that_is_no_checkout_is_refused(project, archeval):
-    status, output = archeval("import", "rtllm", project.path)
-    assert (status, "holds no problem of rtllm" in output) == (2, True)

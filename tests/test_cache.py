@@ -46,7 +46,7 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ARCHEVAL_CACHE", str(tmp_path / "cache"))
 
 
-def write_files(tree, count=1):
+def fill_tree(tree, count=1):
     (tree / "inner").mkdir()
     for number in range(count):
         (tree / f"inner/{number}").write_text("content")
@@ -55,7 +55,7 @@ def write_files(tree, count=1):
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("count", [1, 300])
 def test_a_damaged_tree_is_built_again(own_cache, damage, count):
-    tree = cached_tree("files", lambda tree: write_files(tree, count))
+    tree = cached_tree("files", lambda tree: fill_tree(tree, count))
     version = repair([tree], thorough=True)
     assert repair([tree], thorough=True) == version
     DAMAGE[damage](tree / "inner/0", tree)
@@ -64,10 +64,10 @@ def test_a_damaged_tree_is_built_again(own_cache, damage, count):
 
 
 def test_a_tree_whose_inventory_is_damaged_is_built_again(own_cache):
-    tree = cached_tree("files", write_files)
+    tree = cached_tree("files", fill_tree)
     os.truncate(f"{tree}.inventory", 10)
     (tree / "inner/0").write_text("changed")
-    assert (cached_tree("files", write_files) / "inner/0").read_text() == "content"
+    assert (cached_tree("files", fill_tree) / "inner/0").read_text() == "content"
 
 
 def test_a_copy_is_never_repaired_from_files_that_have_changed(own_cache, tmp_path):

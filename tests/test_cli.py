@@ -75,7 +75,10 @@ def test_check_names_what_is_unsound(project, archeval, changes, cause):
 def test_check_passes_what_is_sound_and_notes_what_it_could_not_prove(project, archeval, changes, note):
     status, output = archeval("check", project.challenge(**changes))
     assert status == 0
-    assert note in output if note else "note:" not in output
+    if note:
+        assert note in output
+    else:
+        assert "note:" not in output
 
 
 def test_drawn_probes_that_an_edit_has_outdated_fail_the_check_until_a_record_removes_them(project, archeval):

@@ -51,10 +51,8 @@ def test_each_prompt_extends_the_last_with_the_history_and_its_notes(evolve, mod
     assert "The work is a few thousand items" in first[0]["content"]
     assert "area must be at most 160" in second[-1]["content"] and "Reject iteration 1" in second[-1]["content"]
     assert "iteration 1" not in third[-1]["content"]
-    assert (run.result["ending"], run.group["evolution"]["iterations_to_converge"]) == (
-        "the limit on steps was reached",
-        2,
-    )
+    assert run.result["ending"] == "the limit on steps was reached"
+    assert run.group["evolution"]["iterations_to_converge"] == 2
 
 
 def test_for_claude_the_end_of_the_prompt_is_marked_for_the_cache(evolve, models):

@@ -101,11 +101,8 @@ def test_the_gate_decides_the_exit_status_and_reaches_junit_and_markdown(project
     lenient = project.run(*arguments, "--archeval-gate=hard_failures<=1", "-n1")
     lenient.pytest.assert_outcomes(passed=1, failed=1)
     properties = {p.get("name"): p.get("value") for p in ET.parse("junit.xml").iterfind("testsuite/properties/*")}
-    assert (lenient.pytest.ret, properties["archeval.gate"], properties["archeval.mine.L2.win_rate"]) == (
-        0,
-        "passed",
-        "0.5",
-    )
+    assert lenient.pytest.ret == 0
+    assert (properties["archeval.gate"], properties["archeval.mine.L2.win_rate"]) == ("passed", "0.5")
     assert float(properties["archeval.mine.L2.attainment"]) == 0.5
     strict = project.run(*arguments, "-kwins", "--archeval-gate=geomean>=2.5", "--archeval-gate=wins>=1")
     strict.pytest.assert_outcomes(passed=1)

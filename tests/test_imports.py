@@ -1,4 +1,4 @@
-"""Problems in the layouts of ChipBench and CVDP become challenges that only a correct design passes."""
+"""Problems of VerilogEval, RTLLM, ChipBench and CVDP become challenges that only a correct design passes."""
 
 import difflib
 import json
@@ -9,11 +9,60 @@ from hypothesis import strategies as st
 
 from pytest_archeval.authoring.benchmarks import cvdp, read_problems
 from pytest_archeval.schema.errors import BadInput
-from tests.test_authoring import COMPARING, checkout
+from tests.project import write_files
 
 HELPER = "module flip (input a, output y); assign y = {}; endmodule\n"
 AROUND_HELPER = "module {} (input a, output y); flip inner (a, y); endmodule\n"
 INVERTER = "module {} (input a, output y);\n  assign y = {};\n  {}\nendmodule\n"
+COMPARING = """module tb;
+  reg a; wire y, wanted; integer wrong = 0;
+  TopModule submitted (a, y); RefModule model (a, wanted);
+  initial begin
+    for (int k = 0; k < 2; k++) begin a = k; #1 wrong += y !== wanted; end
+    $display("Mismatches: %0d in 2 samples", wrong);
+  end
+endmodule
+"""
+READING = """module bench;
+  reg a = 0; wire y; reg wanted[0:0];
+  invert submitted (a, y);
+  initial begin $readmemb("wanted.dat", wanted); #1 if (y === wanted[0]) $display("== Your Design Passed =="); end
+endmodule
+"""
+
+
+def test_an_imported_verilog_eval_problem_passes_only_a_correct_module(project, archeval):
+    parts = {"prompt.txt": "Invert `a`.", "ref.sv": INVERTER.format("RefModule", "!a", ""), "test.sv": COMPARING}
+    root = write_files(project.path / "theirs", {f"dataset_spec-to-rtl/Prob1_not_{k}": v for k, v in parts.items()})
+    assert archeval("import", "verilog-eval", root)[1].startswith("wrote 1 of 1 problems")
+    assert "exists already" in archeval("import", "verilog-eval", root)[1]
+    project.play(f"""
+        for output, passes in (("a", False), ("~a", True)):
+            trial.write("TopModule.sv", {INVERTER!r}.format("TopModule", output, ""))
+            assert trial.submit_and_wait().accepted is passes
+    """)
+    body = f"""
+        for output in ("a", "a", "a", "~a"):
+            trial.write("TopModule.sv", {INVERTER!r}.format("TopModule", output, ""))
+            trial.submit_and_wait()
+    """
+    assert project.play(body, "L3").result["accepted"]
+
+
+def test_an_rtllm_problem_whose_own_solution_fails_is_left_out(project, archeval):
+    files = {}
+    for name, output in (("right", "!a"), ("wrong", "a")):
+        parts = {"design_description.txt": "Module name:\n  invert\n", "testbench.v": READING, "wanted.dat": "1\n"}
+        parts["verified_invert.v"] = INVERTER.format("verified_invert", output, "")
+        files |= {f"Some Logic/{name}/{file}": text for file, text in parts.items()}
+    status, output = archeval("import", "rtllm", write_files(project.path / "theirs", files))
+    assert (status, "wrong: left out" in output, "wrote 1 of 2 problems" in output) == (0, True, True)
+    assert [path.name for path in (project.path / "challenges").iterdir()] == ["rtllm_right"]
+
+
+def test_a_directory_that_is_no_checkout_is_refused(project, archeval):
+    status, output = archeval("import", "rtllm", project.path)
+    assert (status, "holds no problem of rtllm" in output) == (2, True)
 
 
 def chipbench(project, problems):
@@ -24,7 +73,7 @@ def chipbench(project, problems):
             f"{name}_ref.sv": model,
             f"{name}_test.sv": f"`define ON 1\n{COMPARING}",
         }
-    return checkout(project.path / "theirs", files)
+    return write_files(project.path / "theirs", files)
 
 
 def test_a_chipbench_submission_can_neither_change_the_model_nor_read_it_nor_print(project, archeval, measure):

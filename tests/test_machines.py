@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from pytest_archeval.plugin.xdist import project_copy
-from tests.project import Run
+from tests.project import Run, write_files
 from tests.system import PATH, eventually
 
 pytest_plugins = ["tests.network"]
@@ -43,13 +43,15 @@ def run_on(network, project, *arguments):
 
 
 def machines(run):
-    lines = (line for path in run.path.glob("trials/*/events.jsonl") for line in path.read_text().splitlines())
-    return {event["output"].strip() for event in map(json.loads, lines) if event["kind"] == "command"}
+    return {event["output"].strip() for event in run.events("command")}
 
 
 def figures(run):
     """All of the summary but its times."""
-    untimed = lambda pairs: {name: value for name, value in pairs if "seconds" not in name}  # noqa: E731
+
+    def untimed(pairs):
+        return {name: value for name, value in pairs if "seconds" not in name}
+
     return json.loads(json.dumps(run.summary), object_pairs_hook=untimed)
 
 
@@ -113,9 +115,8 @@ def test_a_machine_that_cannot_work_is_refused_before_the_run(network, project):
 
 def test_secrets_environments_and_runs_stay_behind(project):
     project.challenge(files={"workloads/run.json": "{}"})
-    for name in (".env", "venv/pyvenv.cfg", "venv/lib.py", "old/run.json", "old/trials/t/result.json", "data/big"):
-        (project.path / name).parent.mkdir(parents=True, exist_ok=True)
-        (project.path / name).touch()
+    names = (".env", "venv/pyvenv.cfg", "venv/lib.py", "old/run.json", "old/trials/t/result.json", "data/big")
+    write_files(project.path, dict.fromkeys(names, ""))
     packed = project_copy.pack_project(project.pytester.parseconfig("--rsyncignore=data"))
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         assert {name.partition("/")[0] for name in archive.getnames()} == {"challenges"}

@@ -20,9 +20,14 @@ GPT = ("--agent=gpt:gpt-5-mini", "--setting=L1")
 
 
 def test_n_trials_wait_for_the_model_at_once_without_a_worker(project, models):
+    def script(request):
+        if request.turn:
+            return END
+        everyone.wait()
+        return SUBMIT
+
     project.challenge()
-    everyone = threading.Barrier(6, timeout=300)
-    models.script = lambda request: END if request.turn else (everyone.wait(), SUBMIT)[1]
+    everyone, models.script = threading.Barrier(6, timeout=300), script
     run = project.run(*GPT, "--archeval-repeats=6", "-n6", "--junitxml=junit.xml")
     run.pytest.assert_outcomes(passed=6)
     assert "in threads of this process" in run.output and "workers" not in run.output
@@ -89,9 +94,14 @@ def test_without_a_terminal_a_plain_line_tells_how_far_the_run_is(project, monke
 
 
 def test_a_terminal_shows_each_running_trial_and_reports_call_it_running(project, models, archeval):
+    def script(request):
+        if not request.turn:
+            return SUBMIT
+        released.wait(300)
+        return END
+
     project.challenge()
-    released = threading.Event()
-    models.script = lambda request: (released.wait(300), END)[1] if request.turn else SUBMIT
+    released, models.script = threading.Event(), script
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "pytest", *GPT, "--archeval-repeats=2", "-n1", "--archeval-dir=run"]
     variables = os.environ | {"TERM": "xterm", "COLUMNS": "120"}

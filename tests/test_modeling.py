@@ -29,9 +29,8 @@ def test_a_good_model_passes_and_its_prediction_is_scored(project):
     prediction = '\ufeff{"predicted": 300, "range": [250, 450]}\r\n'
     run = deliver(project, model, (2, 4, 8, 64), prediction_json=prediction, analysis_md="Work is constant.")
     found = run.result["modeling"]
-    assert [(each["predicted"], each["measured"]) for each in found["candidates"]] == [
-        *((1500, 1600), (750, 800), (375, 400), (3000 / 64, None))
-    ]
+    pairs = [(each["predicted"], each["measured"]) for each in found["candidates"]]
+    assert pairs == [(1500, 1600), (750, 800), (375, 400), (3000 / 64, None)]
     assert "area must be at most 160" in found["candidates"][3]["unmeasured"]
     assert (found["tau"], found["problems"]) == (1, {"design.md": "is missing"})
     names = ("median_tau", "cross_tau", "pass_rate", "median_relative_error", "range_coverage", "overestimate_rate")

@@ -11,17 +11,15 @@ from pytest_archeval.schema.manifest import LOCK, Lock
 from pytest_archeval.schema.setting import Setting
 from pytest_archeval.verifier.pins import PinnedPackages, named_packages
 from pytest_archeval.verifier.pool import VerifierPool
+from tests.project import write_files
 
 SIMULATE = "def simulate(job, workload):\n    return {}\n"
 
 
 def write_adapter(project, evaluate="", **environment):
-    directory = project.path / "adapters/mine"
-    directory.mkdir(parents=True, exist_ok=True)
     manifest = {"title": "Mine", "stages": ["simulate"], "environment": environment}
-    (directory / "adapter.yaml").write_text(yaml.safe_dump(manifest))
-    (directory / "evaluate.py").write_text(f"{evaluate}\n{SIMULATE}")
-    return directory
+    files = {"adapter.yaml": yaml.safe_dump(manifest), "evaluate.py": f"{evaluate}\n{SIMULATE}"}
+    return write_files(project.path / "adapters/mine", files)
 
 
 def parts(directory):

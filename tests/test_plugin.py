@@ -1,7 +1,6 @@
 """The plugin as a pytest user meets it."""
 
 import json
-import shutil
 import sys
 import xml.etree.ElementTree as ET
 
@@ -414,7 +413,8 @@ def test_a_run_says_what_made_it_and_is_not_resumed_with_another_agent(project):
     arguments = ("--agent=command:bash /opt/agent/main.sh", "--archeval-agent-files=agent", "--setting=L1")
     first = project.run(*arguments, "--archeval-label=v1")
     plan = json.loads((first.path / "run.json").read_text())
-    assert archeval_version(project) == f"pytest-archeval {plan['version']}"
+    printed = project.pytester.run(sys.executable, "-m", "pytest_archeval.cli", "--version").stdout.str()
+    assert printed == f"pytest-archeval {plan['version']}"
     assert (plan["label"], plan["sandboxes"], plan["trials"][0]["seed"]) == ("v1", ["bwrap"], first.result["seed"])
     assert [list(agent["files"]) for agent in plan["agents"].values()] == [["main.sh"]]
     assert {"prompt.md", "workloads", "adapter", "environment", "instructions"} < set(plan["fingerprints"]["toy"])
@@ -429,19 +429,15 @@ def test_a_run_says_what_made_it_and_is_not_resumed_with_another_agent(project):
     assert (accepted.group["valid"], accepted.group["hard_failures"]) == (1, 1)
 
 
-def archeval_version(project):
-    return project.pytester.run(sys.executable, "-m", "pytest_archeval.cli", "--version").stdout.str()
-
-
 def test_a_change_of_wording_is_named_and_can_be_accepted(project):
     project.challenge()
-    first = project.run("--agent=starter", "--setting=L1")
+    arguments = ("--agent=starter", "--setting=L1")
+    first = project.run(*arguments).path
     project.challenge(files={"prompt.md": "Choose `width`.\n\n"})
-    for arguments, directory in ((["--archeval-resume"], first.path), ([f"--archeval-against={first.path}"], None)):
-        command = ("--agent=starter", "--setting=L1", *arguments)
-        refused = project.run(*command, directory=directory and shutil.copytree(directory, project.path / "a"))
+    for option, directory in ((f"--archeval-against={first}", None), ("--archeval-resume", first)):
+        refused = project.run(*arguments, option, directory=directory)
         assert refused.pytest.ret != 0 and "prompt.md" in refused.output
-        accepted = project.run(*command, "--archeval-accept-change=prompt.md", directory=directory and refused.path)
+        accepted = project.run(*arguments, option, "--archeval-accept-change=prompt.md", directory=directory)
         assert accepted.pytest.ret == 0
 
 

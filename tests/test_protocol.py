@@ -126,8 +126,7 @@ def test_a_constrained_metric_shows_its_worst_workload_and_only_l1_shows_each(pr
     project.challenge(files={"simulate.py": simulate, "holdout/c.json": '{"work": 80}'})
     project.agent("submit(8)")
     run = project.run("--agent=mine", "--setting=L1,L2,L3")
-    lines = [line for path in sorted(run.path.glob("trials/*/events.jsonl")) for line in path.read_text().splitlines()]
-    verdicts = [event["verdict"] for event in map(json.loads, lines) if event["kind"] == "verdict"]
+    verdicts = [event["verdict"] for event in run.events("verdict")]
     assert [verdict["metrics"] for verdict in verdicts] == [{"cycles": 400, "area": 64}] * 3
     each = {"workload_1": {"cycles": 200, "area": 16}, "workload_2": {"cycles": 800, "area": 64}}
     assert [verdict["workloads"] for verdict in verdicts] == [each, {}, {}]
@@ -341,8 +340,7 @@ def test_the_prompt_states_the_card(project):
 def prompts(project):
     """At L1, L2 and L3."""
     run = project.run("--agent=starter", "--setting=L1,L2,L3")
-    events = sorted(run.path.glob("trials/*/events.jsonl"))
-    return [json.loads(path.read_text().partition("\n")[0])["text"] for path in events]
+    return [event["text"] for event in run.events("prompt")]
 
 
 @pytest.mark.parametrize("task", ["Choose `width`.", "# Lanes\n\nChoose `width`.", "Lanes\r\n=====\r\nChoose."])

@@ -133,11 +133,8 @@ def test_l2_behaviour_is_what_happened_before_the_first_submission(project):
     """)
     run = project.run("--agent=mine", "--setting=L2")
     assert run.group["behaviour"] == {"read_source": 0.5, "edited_design": 1, "built": 0, "ran_simulator": 0.5}
-    assert [run.group["rubric"][name] for name in ("first_accepted", "final_accepted", "changed_starter")] == [
-        0.5,
-        1,
-        1,
-    ]
+    expected = {"first_accepted": 0.5, "final_accepted": 1, "changed_starter": 1}
+    assert {name: run.group["rubric"][name] for name in expected} == expected
 
 
 def test_a_reformatted_starter_and_blocked_reads_are_noticed(project):

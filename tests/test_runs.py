@@ -53,10 +53,9 @@ def test_an_empty_shard_is_stored_and_workers_agree_on_a_shard(project, archeval
 
 def test_a_trial_in_two_runs_counts_once_and_a_score_replaces_an_error(archeval, tmp_path):
     first = store(tmp_path / "first", [result("a", 2.0), result("b", "ERROR")])
-    second = [result("a", 8.0), result("b", 2.0), result("a", 3.0, agent="other")]
-    output = archeval("report", first, store(tmp_path / "second", second, budget=Budget(cost=1)), "-o", tmp_path / "m")[
-        1
-    ]
+    again = [result("a", 8.0), result("b", 2.0), result("a", 3.0, agent="other")]
+    second = store(tmp_path / "second", again, budget=Budget(cost=1))
+    _, output = archeval("report", first, second, "-o", tmp_path / "m")
     merged = summary(tmp_path / "m")
     assert [(g["agent"], g["trials"], g["geomean"]) for g in merged["groups"]] == [("mine", 2, 2), ("other", 1, 3)]
     assert "2 of the trials were stored more than once" in output
@@ -102,9 +101,8 @@ def test_one_name_never_stands_for_two_agents_unless_that_is_accepted(archeval, 
         merge(runs)
     assert "That change was accepted" in merge(runs, ["agent"]).summary.warnings[0]
     assert archeval("report", store(tmp_path / "mixed", results), "--gate=wins==2")[0] == 1
-    assert (
-        archeval("report", store(tmp_path / "allowed", results, accepted_changes=["agent"]), "--gate=wins==2")[0] == 0
-    )
+    allowed = store(tmp_path / "allowed", results, accepted_changes=["agent"])
+    assert archeval("report", allowed, "--gate=wins==2")[0] == 0
 
 
 def test_every_report_says_what_made_the_run(archeval, tmp_path):
@@ -123,13 +121,8 @@ def test_trials_csv_has_a_row_for_each_trial_and_no_formula(archeval, tmp_path):
     archeval("report", store(tmp_path, [scored, failed]))
     with (tmp_path / "trials.csv").open(newline="") as file:
         first, second = csv.DictReader(file)
-    assert [first[name] for name in ("outcome", "attainment", "tau", "cost", "reward")] == [
-        "SIM_OK",
-        "0.5",
-        "-1.0",
-        "0.5",
-        "",
-    ]
+    expected = {"outcome": "SIM_OK", "attainment": "0.5", "tau": "-1.0", "cost": "0.5", "reward": ""}
+    assert {name: first[name] for name in expected} == expected
     assert (second["agent"], second["detail"]) == ("'@me", """'=HYPERLINK("x", =1)""")
 
 

@@ -17,7 +17,7 @@ from pytest_archeval.schema.setting import Setting
 from pytest_archeval.verifier.configuration import check_configuration
 from pytest_archeval.verifier.pool import VerifierPool
 from tests.lanes import LIBRARY, build_lanes, write_adapter, write_checkout
-from tests.project import write_challenge
+from tests.project import write_challenge, write_files
 from tests.system import require
 
 AGENT = """
@@ -46,7 +46,7 @@ cd "$0" && exec "$@"
 def test_l2_can_compile_and_sees_no_project_plugin_or_run_in_usr(tmp_path, home):
     require("unshare", "gcc", packages="util-linux gcc")
     usr, project = tmp_path / "usr", tmp_path / "usr" / home
-    for name in [
+    private = [
         f"{home}/.env",
         f"{home}/challenges/toy/reference/notes",
         "local/lib/python3.12/site-packages/pytest_archeval/suite/answer",
@@ -56,10 +56,8 @@ def test_l2_can_compile_and_sees_no_project_plugin_or_run_in_usr(tmp_path, home)
         "share/lanes/earlier/trials/toy/result.json",
         "share/lanes/earlier/summary.json",
         "share/lanes/suite/toy/challenge.yaml",
-    ]:
-        (usr / name).parent.mkdir(parents=True, exist_ok=True)
-        (usr / name).write_text("off-limits")
-    (usr / "share/lanes/table").write_text("named by the adapter")
+    ]
+    write_files(usr, dict.fromkeys(private, "off-limits") | {"share/lanes/table": "named by the adapter"})
     checkout = write_checkout(usr / "local/include/lanes")
     shutil.move(build_lanes(usr / "local/vendor", "-Wl,-rpath,/usr/local/vendor") / "lanes", checkout / "build/lanes")
     wanted = {"include": ["src/*", "drivers/*"], "requires": ["build/lanes"], "system": ["/usr/share/lanes"]}

@@ -20,12 +20,16 @@ def rounded_as(text, value):
     return f"{value:.{len(text.partition('.')[2])}f}"
 
 
+def holdout_verdict(cell):
+    """The cell is empty, a score or an outcome."""
+    if not cell:
+        return None
+    return Verdict(outcome="SIM_OK", score=cell) if cell[0].isdigit() else Verdict(outcome=cell)
+
+
 def trials():
     for name, public, hidden, best, _ in table("Challenge"):
-        holdout = (
-            Verdict(outcome="SIM_OK", score=hidden) if hidden[:1].isdigit() else hidden and Verdict(outcome=hidden)
-        )
-        known = {"reference_score": best, "reference_holdout_score": best, "holdout": holdout or None}
+        known = {"reference_score": best, "reference_holdout_score": best, "holdout": holdout_verdict(hidden)}
         yield result(name, float(public) if public[0].isdigit() else public, "L3", **known)
 
 

@@ -239,6 +239,4 @@ def test_the_helpers_behind_arrays_and_wide_integers_are_right(submit, never_tak
 def test_an_agent_can_compile_at_l3_but_has_no_replay(workspace_of):
     workspace = workspace_of(TEMPLATE, Setting.L3)
     assert "1024 bytes of state" in workspace.run("python3 policy/compile.py predictor.cc", 120).output
-    assert workspace.run(
-        "shopt -s globstar; ls /{workspace,prepared,adapters}/**/engine.* | wc -l", 60
-    ).output.endswith("0\n")
+    assert workspace.run("find -L /workspace /prepared /adapters -name 'engine.*' 2>/dev/null", 60).output == ""

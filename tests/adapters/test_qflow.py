@@ -177,7 +177,5 @@ def test_a_tool_cannot_be_made_to_print_the_hidden_testbench(verifier_of):
     "part", ["starter/tb.v", "reference/fir.v", "workloads/streaming.v", "workloads/back_pressure.v"]
 )
 def test_the_paired_challenges_share_one_design_and_its_tests(part):
-    assert (
-        len({(SUITE / "challenges" / name / part).read_text() for name in ("fir_rtl", "fir_layout", "fir_closure")})
-        == 1
-    )
+    texts = {(SUITE / "challenges" / name / part).read_text() for name in ("fir_rtl", "fir_layout", "fir_closure")}
+    assert len(texts) == 1

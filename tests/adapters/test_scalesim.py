@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.schema.errors import BadInput
 from pytest_archeval.schema.setting import Setting
+from tests.adapters.designs import files
 
 HEADER = "network,stage,layer,repeats,groups,height,width,channels,filters,kernel,stride\n"
 CONVOLUTION = "net,one,conv,1,1,5,4,6,40,3,2\n"
@@ -91,10 +92,6 @@ def arrays(count=1, rows=16, columns=8, dataflows="os", kind="main"):
     return {kind: {"count": count, "rows": rows, "columns": columns, "dataflows": dataflows}}
 
 
-def shipped(challenge, which):
-    return json.loads((SUITE / "challenges" / challenge / which / "design.json").read_text())
-
-
 @pytest.fixture(scope="module")
 def convolution(tmp_path_factory):
     return write_challenge(
@@ -151,9 +148,8 @@ def test_more_sram_never_scores_less(measure, mixed, shape, sizes, more, bandwid
 
 @pytest.mark.parametrize("sram", SRAMS)
 def test_the_reference_with_less_of_any_sram_scores_less(measure, sram):
-    reference = shipped("systolic_array", "reference")
-    smaller = measure("systolic_array", {"design.json": reference | {sram: 32}})
-    assert smaller.score < measure("systolic_array", {"design.json": reference}, cached=True).score
+    smaller = measure("systolic_array", files("systolic_array", "reference", {sram: 32}))
+    assert smaller.score < measure("systolic_array", files("systolic_array", "reference"), cached=True).score
 
 
 def test_a_layer_takes_the_faster_kind_of_array_and_each_kind_costs_area(measure, mixed):
@@ -168,7 +164,7 @@ def test_a_layer_takes_the_faster_kind_of_array_and_each_kind_costs_area(measure
     ("knobs", "cause"), [({"ifmap_kb": 1024}, "area_mm2"), ({"ofmap_kb": 16}, "the smallest tile does not fit")]
 )
 def test_a_chip_that_is_too_large_or_holds_no_tile_is_rejected(measure, knobs, cause):
-    found = measure("systolic_array", {"design.json": shipped("systolic_array", "reference") | knobs})
+    found = measure("systolic_array", files("systolic_array", "reference", knobs))
     assert found.outcome == "VALIDATION_REJECT"
     assert cause in found.detail
 
