@@ -24,6 +24,8 @@ class Network:
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", directory / key], check=True)
         (directory / "known_hosts").write_text(f"* {(directory / 'host.pub').read_text()}")
         self._start("controller", ["sh", "-c", "echo listening >&2; exec sleep infinity"])
+        # The kernel reports over the loopback that a machine is unreachable, which spares ssh its timeout.
+        self.ip("controller", "link set lo up")
 
     def add(self, name):
         """A machine, on which the variable MACHINE is its name."""
