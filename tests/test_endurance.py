@@ -12,8 +12,8 @@ import sys
 import time
 import uuid
 from contextlib import suppress
-from pathlib import Path
 
+import psutil
 import pytest
 
 from pytest_archeval.sandbox.cache import cache_root
@@ -27,8 +27,8 @@ MORE_FILES = {"bwrap": 24, "docker": 72}
 """What a worker may open after its first trial. With Docker that is up to four spare containers, of six files each,
 and connections to the engine. When they appear depends on the order of the trials."""
 UNRULY = r"""
-    import random
-    with open(f"memory-{os.getpid()}", "a") as log, open("/proc/self/statm") as status:
+    import psutil, random
+    with open(f"memory-{os.getpid()}-{psutil.Process().create_time()}", "a") as log, open("/proc/self/statm") as status:
         print(status.read().split()[1], len(os.listdir("/proc/self/fd")), file=log)
     dice = random.Random(trial.seed)
     trial.write("design.json", json.dumps({"width": dice.randint(1, 20)}))
@@ -69,21 +69,16 @@ urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", b'{"
 """
 
 
-def children(pid):
-    found = []
-    for path in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            found += map(int, path.read_text().split())
-    return found
+def children(controller, recursive=False):
+    """psutil knows a process by its start as well as its number, which a long run uses many times over."""
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(controller.pid).children(recursive) if controller.poll() is None else []
+    return []
 
 
-def descendants(pid):
-    return [one for child in children(pid) for one in (child, *descendants(child))]
-
-
-def alive(pid):
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 
@@ -171,14 +166,16 @@ def test_a_run_that_is_struck_again_and_again_resumes_to_the_scores_of_a_calm_on
 
     def killed_worker(controller):
         """The library has no workers, so it loses a sandbox."""
-        for worker in dice.sample(workers := children(controller.pid), min(1, len(workers))):
-            os.kill(worker, 9)
+        workers = children(controller)
+        if workers:
+            with suppress(psutil.NoSuchProcess):
+                dice.choice(workers).kill()
 
     def await_progress(controller, trials):
         goal = len(list(run.glob("trials/*/result.json"))) + trials
         while controller.poll() is None and len(list(run.glob("trials/*/result.json"))) < goal:
             time.sleep(TRIALS / 2000)
-        started.update(descendants(controller.pid))
+        started.update(children(controller, recursive=True))
 
     for resume in (False, True):
         controller = start(resume)
@@ -197,7 +194,7 @@ def test_a_run_that_is_struck_again_and_again_resumes_to_the_scores_of_a_calm_on
     assert scores(run) == scores(calm.path)
     assert {outcome for outcome, _ in scores(run).values()} == {"SIM_OK", "VALIDATION_REJECT"}
     assert json.loads((run / "summary.json").read_text())["groups"][0]["errors"] == 0
-    assert started and not [pid for pid in started if alive(pid)]
+    assert started and not list(filter(alive, started))
     assert not list((project.path / "temporary").iterdir())
     assert not list(run.glob("trials/*/.*"))
     for log in project.path.glob("memory-*"):
