@@ -5,13 +5,13 @@ suites: [core]
 deliverables: [design.json]
 metric: {name: instructions_per_ns, direction: higher}
 baseline:
-  description: A three-wide core with a 128-entry window, two ALUs and a TAGE predictor
+  description: A three-wide core with three ALUs, a TAGE predictor, a 128-entry window, and queues of a quarter of that
 constraints:
   - {metric: area_mm2, max: 0.44, description: "The core and its predictor, as costs.py computes them"}
-limits: {submissions: 6, attempts: 20, cpu_seconds: 30, memory_mb: 1024}
+limits: {submissions: 6, attempts: 20, cpu_seconds: 60, memory_mb: 1024}
 parameters:
-  warmup: 80000
-  instructions: 80000
+  warmup: 480000
+  instructions: 250000
   l1i: {sets: 128, ways: 4, policy: lru}
   l1d: {sets: 128, ways: 4, policy: lru}
   l2: {sets: 512, ways: 8, policy: lru, inclusion: nine}
