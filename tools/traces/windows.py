@@ -3,6 +3,10 @@
 A trace's name is its role, its program and its kind. A `sample` goes into the evidence, a `scored` trace is a workload,
 and a `holdout` trace is held out. No program has two roles among the traces of one kind. The replay's kinds are
 `branches` and `accesses`, and ChampSim's are `frontend`, `memory` and `prefetch`.
+
+A scored or held-out window of `accesses` or `memory` touches more than twice the lines that the last-level cache holds,
+and fewer than one in five of its counted accesses is the first to its line. In a window of `prefetch`, loads miss
+often, and many of them near an earlier miss.
 """
 
 import zlib
