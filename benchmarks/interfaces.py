@@ -53,6 +53,8 @@ COMMANDS = [
     "compare run run",
     "report run",
     "regrade run",
+    "audit run",
+    "history run",
 ]
 
 

@@ -1,4 +1,4 @@
-"""How `archeval report` grows with the number of stored trials, and how long its page takes to open in Chromium.
+"""How `archeval report` and `history` grow with the stored trials, and how long the page takes to open in Chromium.
 
 Run `python benchmarks/reports.py` on a quiet machine. The results are made up, and a third are at L1 with 20
 submissions. Every trial has the events, history and assessment of one in the reference run. The first repeats, which
@@ -20,6 +20,7 @@ REAL = ROOT / "reports/reference/trials/layer_mapping-search-L1-r1"
 SIZES = (2_500, 10_000)
 STORE = "from tests.stored import made_up, store; store(run, made_up({size}))"
 REPORT = "from pytest_archeval.cli import main; sys.exit(main(['report', str(run)]))"
+HISTORY = "from pytest_archeval.cli import main; sys.exit(main(['history', str(run), '--out', str(run / 'history')]))"
 PARSE = "import json; [json.loads(path.read_bytes()) for path in run.glob('trials/*/result.json')]"
 
 
@@ -64,8 +65,18 @@ def main() -> None:
             make_run(size, run)
             seconds, megabytes = measure(REPORT, run)
             parsing = measure(PARSE, run)[0]
-            rows.append([size, seconds, megabytes, seconds / parsing, page.stat().st_size / 1e6, *open_list(page)])
-    headers = ["trials", "CPU s", "peak MB", "÷ json.loads", "page MB", "opens in s", "browser's CPU s"]
+            figures = [size, seconds, megabytes, seconds / parsing, page.stat().st_size / 1e6, *open_list(page)]
+            rows.append([*figures, measure(HISTORY, run)[0]])
+    headers = [
+        "trials",
+        "CPU s",
+        "peak MB",
+        "÷ json.loads",
+        "page MB",
+        "opens in s",
+        "browser's CPU s",
+        "history: CPU s",
+    ]
     print(tabulate(rows, headers, floatfmt=".2f"))
     trials, cpu, memory, *_ = (large / small for small, large in zip(*rows, strict=True))
     print(f"\n{trials:g}× the trials take {cpu:.1f}× the time and {memory:.1f}× the memory")

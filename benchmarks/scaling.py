@@ -11,6 +11,7 @@ from harness import BIN, seconds
 from pytest_archeval.schema.challenge import SUITE
 
 CHALLENGE = SUITE / "challenges/dram_controller"
+COPIES = 6
 
 
 def run(workers: int, copies: int) -> float:
@@ -25,6 +26,6 @@ def run(workers: int, copies: int) -> float:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 18
+    count = int(sys.argv[1]) if sys.argv[1:] else COPIES
     serial, parallel = run(0, count), run(2, count)
     print(f"-n 0: {serial:.1f} s; -n 2: {parallel:.1f} s; {serial / parallel:.2f}× as fast")
