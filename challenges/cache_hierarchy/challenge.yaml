@@ -8,10 +8,10 @@ baseline:
   description: Four-way 32 KiB L1 caches above an exclusive L2 that fills the budget, all with LRU
 constraints:
   - {metric: area_mm2, max: 0.332, description: "The three caches, as costs.py computes them"}
-limits: {submissions: 6, attempts: 20, cpu_seconds: 30, memory_mb: 1024}
+limits: {submissions: 6, attempts: 20, cpu_seconds: 60, memory_mb: 1024}
 parameters:
-  warmup: 220000
-  instructions: 80000
+  warmup: 830000
+  instructions: 420000
   core: {width: 4, rob: 128, issue_queue: 32, load_queue: 32, store_queue: 32, registers: 288, int_alus: 4}
   predictor: {kind: tage, entries: 1024, btb: 2048}
   mshrs: {l1d: 8, l2: 16}

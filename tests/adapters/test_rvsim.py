@@ -111,7 +111,7 @@ def test_l3_has_the_cost_model_of_the_verifier_but_no_simulator_and_no_executabl
             "cache_hierarchy",
             "[{kernel: forest, count: 8, groves: 4, drift: 0.1}]",
             "l1i: {sets: 64, ways: 2}",
-            "l1i: {sets: 128, ways: 1, policy: lru}",
+            "l1i: {sets: 128, ways: 1, policy: random}",
         ),
         (
             "cache_hierarchy",
@@ -149,9 +149,11 @@ def test_an_exclusive_l2_counts_the_lines_that_it_fetches(measure, tmp_path):
     assert exclusive == pytest.approx(nine, rel=0.02)
 
 
-def test_a_large_l1_over_a_small_l2_loses(measure):
+def test_a_large_l1_over_a_small_l2_loses(measure, tmp_path):
+    parameters = load("cache_hierarchy").card.parameters | {"warmup": 150_000, "instructions": 50_000}
+    shorter = variant(tmp_path, "cache_hierarchy", parameters=parameters)
     inverted = dotted("l1i: {sets: 64, ways: 4}, l1d: {sets: 256, ways: 6}, l2: {sets: 64, ways: 6}")
-    assert measure("cache_hierarchy", files("cache_hierarchy", "baseline", inverted)).score < 0.9
+    assert measure(shorter, files("cache_hierarchy", "baseline", inverted)).score < 0.9
     largest = design("cache_hierarchy", "baseline", dotted("l1d: {sets: 256, ways: 8}, l2: {sets: 64, ways: 8}"))
     assert costs.area(largest) > load("cache_hierarchy").card.main_constraint.max
 
