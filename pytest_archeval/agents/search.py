@@ -1,23 +1,18 @@
 """The `search` agent: Optuna's TPE over the design space that a card declares. It reads nothing else."""
 
-import json
 import random
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import optuna
 
-from ..schema.documents import parse_json
-from ..schema.space import Knob, Space, accept_design, flatten, nest
+from ..schema.space import Knob, Space, Values, design_text, knob_values
 from ..trial.trial import Trial
 
 RANDOM_TRIES = 6
 REPEATS_BEFORE_CHANCE = 3
 MAX_REPEATS = 100
-
-Values = Mapping[str, Any]
-"""A value for each knob, by its dotted name."""
 
 
 def search(trial: Trial) -> None:
@@ -64,15 +59,6 @@ def explore(
             kept = max(0, len(point.params) - repeats // REPEATS_BEFORE_CHANCE)
             study.enqueue_trial(dict(chance.sample(sorted(point.params.items()), kept)))
             study.sampler = blind
-
-
-def knob_values(data: bytes, space: Space) -> Values:
-    """Of a design's file. Raises ValueError unless the design is in the space."""
-    return flatten(accept_design(parse_json(data), space), space)
-
-
-def design_text(values: Values) -> str:
-    return json.dumps(nest(values), indent=1) + "\n"
 
 
 def _suggest(point: optuna.Trial, name: str, knob: Knob) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from .documents import Strict, suggest
+from .documents import Strict, parse_json, suggest
 
 
 class Knob(Strict):
@@ -74,6 +74,8 @@ class Knob(Strict):
 
 
 Space = Mapping[str, Knob]
+Values = Mapping[str, Any]
+"""A value for each knob, by its dotted name."""
 
 
 def accept_design(design: Any, space: Space) -> dict[str, Any]:
@@ -120,6 +122,15 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
             node = node.setdefault(parent, {})
         node[leaf] = value
     return design
+
+
+def knob_values(data: bytes, space: Space) -> Values:
+    """Of a design's file. Raises ValueError unless the design is in the space."""
+    return flatten(accept_design(parse_json(data), space), space)
+
+
+def design_text(values: Values) -> str:
+    return json.dumps(nest(values), indent=1) + "\n"
 
 
 def _match(value: Any, choices: list[Any]) -> Any:

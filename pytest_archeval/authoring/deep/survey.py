@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ...agents.search import Values, design_text, explore, knob_values
 from ...schema.result import attainment
-from ...schema.space import Knob
+from ...schema.space import Knob, Values, design_text, knob_values
 from ...schema.verdict import Evaluation
 from ...verifier.design import Design
 from ...verifier.verifier import Split, Verifier
@@ -58,9 +57,13 @@ class Survey:
         return self._tried.setdefault(design.digest, Tried(design, self.evaluate(design, "workloads")))
 
     @property
+    def tried(self) -> list[Tried]:
+        """All designs so far, in the order in which they were tried."""
+        return list(self._tried.values())
+
+    @property
     def valid(self) -> list[Tried]:
-        """All valid designs so far, in the order in which they were tried."""
-        return [tried for tried in self._tried.values() if tried.valid]
+        return [tried for tried in self.tried if tried.valid]
 
     def final(self, tried: Tried) -> Evaluation:
         return self.evaluate(tried.design, self.final_split)
@@ -91,6 +94,8 @@ class Survey:
 
     def search(self, start: Design, seed: int, submissions: int, attempts: int) -> list[Tried]:
         """The valid designs of an L1 trial of the `search` agent, which has this starter and these limits."""
+        from ...agents.search import explore  # Optuna takes a while to import.
+
         valid: list[Tried] = []
         failed: list[Tried] = []
 

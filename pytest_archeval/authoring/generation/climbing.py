@@ -8,8 +8,7 @@ import random
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ...agents.search import Values, design_text
-from ...schema.space import Knob
+from ...schema.space import Knob, Values, design_text
 from ..deep.survey import Survey, Tried, values_of
 
 T = TypeVar("T")
