@@ -76,7 +76,8 @@ def _without_shortcuts(survey: Survey, chosen: list[Tried], nearest: list[list[T
     """Exchange probes for others, of scores as similar as will do, to make the strong shortcuts weaker."""
 
     def strength(probes: Sequence[Tried]) -> float:
-        return sum(max(0, tau - WEAK_SHORTCUT) ** 2 for tau, _ in _shortcuts(survey, probes))
+        # `sum` rounds differently from Python 3.12 on, which would break ties differently.
+        return math.fsum(max(0, tau - WEAK_SHORTCUT) ** 2 for tau, _ in _shortcuts(survey, probes))
 
     # The poorest and the best stay, so that the range does.
     for reach, place in itertools.product(REACHES, range(1, len(chosen) - 1)):
