@@ -13,6 +13,7 @@ import yaml
 from ..schema.challenge import CARD, Adapters, Challenge
 from ..schema.errors import BadInput
 from ..verifier.pool import VerifierPool
+from ..verifier.verifier import Verifier
 from .soundness import examine
 
 
@@ -28,13 +29,10 @@ class Draft:
         """Write the challenge if it passes `archeval check`. Otherwise write nothing, and return the problems."""
         with self.written(directory.name) as scratch:
             try:
-                problems = examine(verifiers.verifier(Challenge.load(scratch, adapters))).problems
+                verifier = verifiers.verifier(Challenge.load(scratch, adapters))
             except BadInput as error:
-                problems = [str(error)]
-            if not problems:
-                require_new(directory)
-                shutil.copytree(scratch, directory)
-        return [problem.replace(f"{scratch}/", "").replace(f"{scratch}: ", "") for problem in problems]
+                return [_without_path(str(error), scratch)]
+            return copy_if_sound(verifier, directory)
 
     @contextmanager
     def written(self, name: str) -> Iterator[Path]:
@@ -51,6 +49,23 @@ class Draft:
                 except OSError as error:
                     raise BadInput(f"cannot write {path}: {error.strerror}") from None
             yield scratch
+
+
+def copy_if_sound(verifier: Verifier, directory: Path) -> list[str]:
+    """Copy a written draft there if it passes `archeval check`. Otherwise return the problems."""
+    scratch = verifier.challenge.directory
+    try:
+        problems = examine(verifier).problems
+    except BadInput as error:
+        problems = [str(error)]
+    if not problems:
+        require_new(directory)
+        shutil.copytree(scratch, directory)
+    return [_without_path(problem, scratch) for problem in problems]
+
+
+def _without_path(problem: str, scratch: Path) -> str:
+    return problem.replace(f"{scratch}/", "").replace(f"{scratch}: ", "")
 
 
 class _CardDumper(yaml.SafeDumper):

@@ -57,8 +57,5 @@ def replace_drawn_probes(verifier: Verifier, drawn: Mapping[str, Design]) -> Non
         shutil.rmtree(directory / name)
         del verifier.probes[name]
     for name, design in drawn.items():
-        for deliverable, data in design.files.items():
-            path = directory / name / deliverable
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+        design.write(directory / name)
     verifier.probes.update(drawn)

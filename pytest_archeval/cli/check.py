@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 
+from ..authoring.deep.check import TITLES, DeepCheck
 from ..authoring.recording import record_baseline
 from ..authoring.soundness import Examination, examine, stale_record
 from ..reporters.text import plain
@@ -62,10 +63,8 @@ def _state_of_deep_record(verifier: Verifier, found: Examination) -> str:
 
 
 def _check_deeply(verifier: Verifier, record: bool) -> bool:
-    from ..authoring.deep.check import TITLES, DeepCheck  # Optuna takes a while to import.
-
     name = verifier.challenge.name
-    with Display(name) as display:
+    with Display(f"{name}: measuring") as display:
         deep = DeepCheck(verifier, display)
         for finding in deep.run():
             _say(name, _describe(finding, TITLES[finding.test]))

@@ -46,7 +46,7 @@ class Display:
         self._show()
 
     def _show(self) -> None:
-        text = f"{self._name}: measuring: {self._title}: {self._designs} designs"
+        text = f"{self._name}: {self._title}" + (f": {self._designs} designs" if self._designs else "")
         self._progress.update(self._task, description=text)
         if not self._live and time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
             print(text, file=sys.stderr, flush=True)

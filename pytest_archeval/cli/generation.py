@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..authoring.drafts import require_new
-from ..authoring.generation.instance import Generation, has_generator, instance_name
+from ..authoring.generation.instance import Generation, Instance, has_generator, instance_name
 from ..authoring.generation.scripts import run_evidence_writer
 from ..reporters.text import plain
 from ..sandbox.cache import write_atomically
@@ -24,13 +24,9 @@ def generate(arguments: Namespace) -> int:
         for challenge in challenges:
             adapters = project(arguments).adapters_for(challenge.directory)
             with Display(challenge.name) as display:
-                display.begin("the search for a reference")
-                generation = Generation(challenge, arguments.seed, arguments.quick, pool, adapters, display.advance)
+                generation = Generation(challenge, arguments.seed, arguments.quick, pool, adapters, display)
                 made = generation.write(arguments.out)
-            reference = f"the reference scores {made.reference_score:.3f}, and is the best of {made.designs} designs"
-            print(
-                plain(f"{made.directory}: {reference}; the original's attains {made.public_attainment:.2f}"), flush=True
-            )
+            print(plain(_describe(made)), flush=True)
     if arguments.quick:
         print("--quick finds weaker references: use these instances for training, and not to rank agents")
     return 0
@@ -45,6 +41,15 @@ def evidence(arguments: Namespace) -> int:
                 write_atomically(path, data.decode())
                 print(plain(f"wrote {path}"))
     return 0
+
+
+def _describe(made: Instance) -> str:
+    reference = f"the reference scores {made.reference_score:.3f}, and is the best of {made.designs} designs"
+    public = "is not valid" if made.public_attainment is None else f"attains {made.public_attainment:.2f}"
+    text = f"{made.directory}: {reference}; the original's {public}"
+    if made.timeouts:
+        text += f"\nnote: {made.timeouts} more ran out of time, so a faster machine may find another reference"
+    return text
 
 
 def _with_generators(arguments: Namespace) -> list[Challenge]:

@@ -61,6 +61,11 @@ class Design:
         """From files that were frozen with others."""
         return cls({name: files[name] for name in card.deliverables if name in files}, dict(problems or {}))
 
+    def write(self, directory: Path) -> None:
+        for name, data in self.files.items():
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+            (directory / name).write_bytes(data)
+
     @property
     def digest(self) -> str:
         return digest(*(part for name in sorted(self.files) for part in (name, self.files[name])))

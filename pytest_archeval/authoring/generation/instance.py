@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +11,20 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from ...sandbox.cache import log
 from ...sandbox.trees import list_files, without
 from ...schema.challenge import CARD, GENERATOR, Adapters, Challenge
 from ...schema.documents import Strict, parse_json
 from ...schema.errors import BadInput
 from ...schema.predictions import MIN_CANDIDATES
+from ...schema.verdict import Outcome
 from ...verifier.design import Design
 from ...verifier.pool import VerifierPool
 from ...verifier.verifier import Verifier
+from ..deep.check import ProgressDisplay
 from ..deep.drawing import choose_probes
 from ..deep.survey import Survey, Tried
-from ..drafts import Draft
+from ..drafts import Draft, copy_if_sound
 from ..soundness import MIN_REFERENCE_SCORE
 from .climbing import Climber
 from .scripts import run_generator
@@ -41,10 +45,12 @@ class SearchBudget(Strict):
 class Instance:
     directory: Path
     reference_score: float
-    public_attainment: float
-    """What the reference of the original challenge attains here."""
+    public_attainment: float | None
+    """What the reference of the original challenge attains here. None if it is not valid."""
     designs: int
     """How many valid designs the reference is the best of."""
+    timeouts: int
+    """How many others ran out of time. They might not on a faster machine."""
 
 
 class Unsound(Exception):
@@ -66,7 +72,7 @@ class Generation:
     quick: bool
     verifiers: VerifierPool
     adapters: Adapters
-    on_design: Callable[[], None]
+    display: ProgressDisplay
 
     def write(self, out: Path) -> Instance:
         """The instance has passed `archeval check` before anything is written."""
@@ -76,6 +82,7 @@ class Generation:
                 return self._write_draw(out / instance_name(self.original, self.seed), self._seed_of(draw))
             except Unsound as reason:
                 reasons.append(str(reason))
+                log.info("%s: draw %d is set aside: %s", self.original.name, draw + 1, reason)
         causes = "\n".join(dict.fromkeys(reasons))
         raise BadInput(f"{self.original.directory / GENERATOR}: none of {DRAWS} draws was sound:\n{causes}")
 
@@ -86,27 +93,26 @@ class Generation:
 
     def _write_draw(self, directory: Path, seed: int) -> Instance:
         simulator = self.verifiers.simulator(self.original.adapter)
+        self.display.begin(f"running {GENERATOR}")
         written = run_generator(self.original, simulator, seed, self.quick)
         card = self._card(self._document(written, _CARD_FIELDS))
         budget = self._budget(self._document(written, _SEARCH))
-        files = self._files(written)
-        with Draft(card, files, self._executable).written(directory.name) as scratch:
-            challenge = Challenge.load(scratch, self.adapters)
-            with closing(Verifier(challenge, simulator)) as verifier:
-                survey = _survey(verifier, self.on_design)
-                public = survey.reference
-                candidates = [Design.among(each, challenge.card) for each in _directories(written, _CANDIDATES)]
-                survey.reference = _find_reference(survey, candidates, seed, budget.verdicts)
-                probes = _probes(survey)
-                reference_score = survey.final(survey.reference).merit
-                public_attainment = survey.attainment(public if public.valid else None)
-        files = _replaced(files, {"reference": _inside("reference", survey.reference.design), "probes": probes})
-        found = Instance(directory, reference_score, public_attainment, len(survey.valid))
-        draft = Draft(card, files, self._executable, self._header(found))
-        problems = draft.install(directory, self.verifiers, self.adapters)
-        if problems:
-            raise Unsound("\n".join(problems))
-        return found
+        draft = Draft(card, self._files(written), self._executable, self._header(budget))
+        # One verifier serves the search and the check, because a simulator can take seconds to load.
+        with (
+            draft.written(directory.name) as scratch,
+            closing(Verifier(Challenge.load(scratch, self.adapters), simulator)) as verifier,
+        ):
+            self.display.begin("searching for a reference")
+            survey = _survey(verifier, self.display.advance)
+            public = survey.reference
+            candidates = [Design.among(each, verifier.card) for each in _directories(written, _CANDIDATES)]
+            survey.reference = _find_reference(survey, candidates, seed, budget.verdicts)
+            _adopt(verifier, survey.reference.design, _probes(survey))
+            self.display.begin("checking the instance")
+            if problems := copy_if_sound(verifier, directory):
+                raise Unsound("\n".join(problems))
+            return _describe(directory, survey, public)
 
     def _document(self, written: Files, name: str) -> dict[str, Any]:
         try:
@@ -139,20 +145,19 @@ class Generation:
         # Probes are drawn anew where there is a space. Elsewhere, measuring them all would not be quick.
         if original.card.space or self.quick:
             listing = without(listing, "probes")
-        entries: dict[str, Files] = {}
-        for name, data in without(written, _CARD_FIELDS, _SEARCH, _CANDIDATES).items():
-            entries.setdefault(name.partition("/")[0], {})[name] = data
-        return _replaced({name: path.read_bytes() for name, path in listing.items()}, entries)
+        own = without(written, _CARD_FIELDS, _SEARCH, _CANDIDATES)
+        kept = without(listing, *{name.partition("/")[0] for name in own})
+        return {name: path.read_bytes() for name, path in kept.items()} | own
 
     @property
     def _executable(self) -> set[str]:
         return {name for name, path in list_files(self.original.directory).items() if os.access(path, os.X_OK)}
 
-    def _header(self, found: Instance) -> str:
+    def _header(self, budget: SearchBudget) -> str:
         command = f"archeval generate {self.original.name} --seed={self.seed}{' --quick' if self.quick else ''}"
-        guesses = "the original's reference and the generator's guesses"
-        method = f"a hill climb from {guesses}" if self.original.card.space else guesses
-        lines = [f"Made by `{command}`.", f"The reference is the best of {found.designs} designs: {method}."]
+        lines = [f"Made by `{command}`.", "The reference is the best of the original's and the generator's guesses."]
+        if self.original.card.space and budget.verdicts:
+            lines.append(f"A search of {budget.verdicts} verdicts then tried to improve it.")
         if self.quick:
             lines.append("It is weaker than that of a full instance, so use this one for training and not for ranking.")
         return "".join(f"# {line}\n" for line in lines)
@@ -168,39 +173,55 @@ def _survey(verifier: Verifier, on_design: Callable[[], None]) -> Survey:
 
 
 def _find_reference(survey: Survey, candidates: list[Design], seed: int, verdicts: int) -> Tried:
-    baseline = survey.attempt(survey.verifier.baseline_design)
-    guesses = [survey.reference, *map(survey.attempt, candidates), baseline]
+    for candidate in candidates:
+        survey.attempt(candidate)
     if survey.card.space:
-        climber, wandering = Climber(survey, seed), int(verdicts * WANDERING_SHARE)
-        starter = survey.attempt(Design.read(survey.verifier.tree / "starter", survey.card))
-        climber.wander(baseline if baseline.valid else starter, wandering)
-        climber.climb(max([*guesses, *survey.valid], key=lambda tried: tried.merit), verdicts - wandering)
+        _search(survey, seed, verdicts)
     best = survey.best(survey.valid)
     if best is None:
         raise Unsound("no design is valid on both the workloads and the hold-out")
     score = min(best.merit, survey.final(best).merit)
     if not survey.card.metric.graded and score < MIN_REFERENCE_SCORE:
-        raise Unsound(f"the best design scores {score:.4g}, but must beat the baseline by 5%")
+        raise Unsound(f"the best design scores {score:.4f}, but must beat the baseline by 5%")
     return best
 
 
-def _probes(survey: Survey) -> Files:
+def _search(survey: Survey, seed: int, verdicts: int) -> None:
+    climber, wandering = Climber(survey, seed), int(verdicts * WANDERING_SHARE)
+    baseline = survey.attempt(survey.verifier.baseline_design)
+    starter = survey.attempt(Design.read(survey.verifier.tree / "starter", survey.card))
+    climber.wander(baseline if baseline.valid else starter, wandering)
+    climber.climb(max(survey.tried, key=lambda tried: tried.merit), verdicts - wandering)
+
+
+def _probes(survey: Survey) -> dict[str, Design]:
     """None at all if they are too few to grade a model."""
     valid = {name: tried for name, tried in choose_probes(survey).items() if tried.valid}
     if len({tried.merit for tried in valid.values()}) < MIN_CANDIDATES:
         return {}
-    return {
-        path: data for name, tried in valid.items() for path, data in _inside(f"probes/{name}", tried.design).items()
-    }
+    return {name: tried.design for name, tried in valid.items()}
 
 
-def _inside(directory: str, design: Design) -> Files:
-    return {f"{directory}/{name}": data for name, data in design.files.items()}
+def _adopt(verifier: Verifier, reference: Design, probes: dict[str, Design]) -> None:
+    """In place of the original's, on disk and in the verifier."""
+    directory = verifier.challenge.directory
+    for entry in "reference", "probes":
+        shutil.rmtree(directory / entry, ignore_errors=True)
+    reference.write(directory / "reference")
+    for name, design in probes.items():
+        design.write(directory / "probes" / name)
+    verifier.reference, verifier.probes = reference, probes
 
 
-def _replaced(files: Files, entries: Mapping[str, Files]) -> Files:
-    kept = without(files, *entries)
-    return kept | {name: data for entry in entries.values() for name, data in entry.items()}
+def _describe(directory: Path, survey: Survey, public: Tried) -> Instance:
+    transfers = public.valid and survey.final(public).outcome.valid
+    return Instance(
+        directory,
+        reference_score=survey.final(survey.reference).merit,
+        public_attainment=survey.attainment(public) if transfers else None,
+        designs=len(survey.valid),
+        timeouts=sum(tried.evaluation.outcome is Outcome.SIM_TIMEOUT for tried in survey.tried),
+    )
 
 
 def _directories(files: Files, parent: str) -> Iterator[Files]:
