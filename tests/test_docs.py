@@ -90,6 +90,12 @@ def test_the_guide_makes_a_private_suite(project):
     assert len(list(project.path.glob("training/*/challenge.yaml"))) == 3
 
 
+def test_the_manual_s_generator_gives_an_instance(project, archeval):
+    project.challenge(files={"generate.py": blocks("docs/generating.md", "python")[0]}, **SPACE)
+    assert archeval("generate", "toy", "--seed=1", "--quick", "--out=private")[0] == 0
+    assert (project.path / "private/toy_s1/holdout/second.json").exists()
+
+
 def test_the_workflow_s_steps_merge_two_shards_and_pass_the_gate(project):
     project.challenge(suites=["core"])
     project.agent("submit(8)")

@@ -11,20 +11,20 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from pytest_archeval.sandbox.trees import list_files
+from pytest_archeval.schema.challenge import SUITE, Adapters, Challenge
 from tests.stored import result
 from tests.test_figures import group, ranks
 
 GENERATOR = """\
-import json, pathlib, random, sys
-out, chance = pathlib.Path(sys.argv[1]), random.Random(int(sys.argv[2].removeprefix("--seed=")))
-def write(name, value):
-    (out / name).parent.mkdir(parents=True, exist_ok=True)
-    (out / name).write_text(json.dumps(value))
-write("workloads/own.json", {"work": chance.randrange(1000, 1_000_000)})
-write("search.json", {"verdicts": 8 if "--quick" in sys.argv else 25})
+from adapters.generation.instance import Instance
+instance = Instance()
+write = instance.write
+write("workloads/own.json", {"work": instance.chance.randrange(1000, 1_000_000)})
+instance.write_search([], verdicts=8 if instance.quick else 25)
 """
 SMALL_BUDGET = 'write("card.json", {"constraints": [{"metric": "area", "max": 120}]})\n'
 SPACE = {"space": {"width": {"min": 1, "max": 20}}}
+SHIPPED = sorted(path.parent.name for path in SUITE.glob("challenges/*/generate.py"))
 
 
 def contents(directory):
@@ -41,7 +41,7 @@ def test_an_instance_is_an_ordinary_challenge_with_a_reference_of_its_own(projec
     instance = project.path / "private/toy_s7"
     assert status == 0
     assert "the reference scores 3.000" in output
-    assert "the original's attains 0.00" in output
+    assert "the original's is not valid" in output
     assert json.loads((instance / "reference/design.json").read_text()) == {"width": 12}
     assert [path.name for path in (instance / "workloads").iterdir()] == ["own.json"]
     assert len(list((instance / "probes").iterdir())) >= 3
@@ -49,6 +49,36 @@ def test_an_instance_is_an_ordinary_challenge_with_a_reference_of_its_own(projec
     assert archeval("check", instance)[0] == 0
     run = project.run("--agent=reference", "--setting=L1", instance)
     assert (run.result["instance_of"], run.result["attainment"]) == ("toy", 1)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_generator_gives_a_sound_instance_that_is_not_the_original(project, archeval, name):
+    status, output = archeval("generate", name, "--seed=1", "--quick", "--out=private")
+    assert status == 0, output
+    paths = SUITE / "challenges" / name, project.path / f"private/{name}_s1"
+    original, instance = (Challenge.load(path, Adapters()) for path in paths)
+    inputs = []
+    for part in "workloads", "holdout", "evidence":
+        assert contents(instance.directory / part) != contents(original.directory / part)
+        inputs += contents(instance.directory / part).values()
+    assert len(set(inputs)) == len(inputs)
+    if original.card.space:
+        assert instance.card.parameters != original.card.parameters
+        assert contents(instance.directory / "reference") != contents(original.directory / "reference")
+
+
+def test_the_generator_of_a_new_challenge_works(project, archeval):
+    archeval("new", "mine")
+    assert archeval("generate", "mine", "--seed=1", "--quick", "--out=private")[0] == 0
+    assert archeval("check", project.path / "private/mine_s1")[0] == 0
+
+
+def test_the_command_says_what_the_original_s_reference_attains(project, archeval):
+    larger_budget = 'write("card.json", {"constraints": [{"metric": "area", "max": 200}]})\n'
+    project.challenge(files={"generate.py": GENERATOR + larger_budget + 'instance.write_search([{"width": 20}], 0)'})
+    assert (
+        "the reference scores 5.000, and is the best of 2 designs; the original's attains 0.86" in generate(archeval)[1]
+    )
 
 
 def test_a_seed_gives_the_same_bytes_in_another_process_and_another_seed_does_not(project, archeval):
@@ -81,7 +111,7 @@ def test_without_a_space_the_best_guess_is_the_reference(project, archeval):
         ('write("card.json", {"colour": 1})', "colour"),
         ('write("search.json", {"verdicts": -1})', "search.json"),
         ("1 / 0", "ZeroDivisionError"),
-        ('(out / "link").symlink_to("/etc/passwd")', "link"),
+        ('instance.path("link").symlink_to("/etc/passwd")', "link"),
     ],
 )
 def test_a_faulty_generator_is_named_and_nothing_is_written(project, archeval, ending, message):

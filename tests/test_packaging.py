@@ -1,5 +1,6 @@
 """What users install carries the suite, and runs it from an empty directory."""
 
+import json
 import shutil
 import site
 import subprocess
@@ -52,3 +53,20 @@ def test_an_installation_runs_the_suite_from_an_empty_directory(tmp_path, source
     (suite,) = venv.glob("lib/*/site-packages/pytest_archeval/suite")
     for part in ("challenges", "adapters", "baselines"):
         assert tree_digest(list_files(suite / part)) == tree_digest(list_files(ROOT / part))
+    if source is wheel:
+        generates_an_instance_and_evidence(venv / "bin/archeval", empty)
+
+
+def generates_an_instance_and_evidence(program, directory):
+    def archeval(*arguments):
+        subprocess.run([program, *arguments], cwd=directory, check=True)
+
+    archeval("generate", "core_sizing", "--seed=1", "--quick", "--out=private")
+    assert "instance_of: core_sizing" in (directory / "private/core_sizing_s1/challenge.yaml").read_text()
+
+    archeval("new", "mine", "--adapter=prefix_cache")
+    request = {"input_length": 1024, "output_length": 10, "hash_ids": [0, 1]}
+    trace = "".join(json.dumps(request | {"timestamp": 1000 * second}) + "\n" for second in range(1000))
+    (directory / "challenges/mine/workloads/ours.jsonl").write_text(trace)
+    archeval("evidence", "challenges/mine")
+    assert "| ours | 17 | 2,000 | 2 |" in (directory / "challenges/mine/evidence/workloads.md").read_text()

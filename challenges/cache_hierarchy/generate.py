@@ -1,9 +1,9 @@
 """Writes a fresh instance for `archeval generate`: another budget and memory, and workloads that press on them."""
 
-from adapters.rvsim.generation.instances import Instance, Phase, cache, fixed
+from adapters.rvsim.generation.instances import Phase, RvsimInstance, cache, fixed
 from adapters.rvsim.workspace.costs import Design
 
-instance = Instance()
+instance = RvsimInstance()
 chance = instance.chance
 l2_sets, l2_ways = chance.choice([(128, 8), (128, 10), (128, 12), (256, 8), (256, 10), (256, 12)])
 capacity_kib = 32 + l2_sets * l2_ways // 16
@@ -50,4 +50,4 @@ guesses = [
     for l1i_ways, policy in ((5, "lru"), (4, "random"))
     for more_ways in (2, 4, 6)
 ]
-instance.write_search(guesses, verdicts=50)
+instance.write_search(guesses, verdicts=2 if instance.quick else 16)

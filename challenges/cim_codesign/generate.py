@@ -1,21 +1,25 @@
 """Writes an instance: batch sizes of its own, and its own area, noise and accuracy floor."""
 
-from adapters.zigzag_cim.generation.instance import Effort, Instance
+from adapters.zigzag_cim.generation.instance import Effort, MacroInstance
 
-AREAS_MM2 = [0.04, 0.05, 0.06, 0.07, 0.08, 0.12, 0.15, 0.2, 0.25]
+AREAS_MM2 = [0.04, 0.05, 0.06, 0.2, 0.25, 0.3, 0.4]
+"""Far from the original's, whose best design would otherwise still be good."""
 BATCH_FACTORS = [1, 2, 4, 8]
 NETWORK = {"hidden": 48, "weight_bits": 4, "activation_bits": 4}
 RULE = (
     "The network chosen first (48 hidden units at 4 bits), "
     "and then the best hardware that a search found for it within the same bounds"
 )
+FULL = Effort(walks=2, steps=4000, evidence_rows=80, verdicts=15, sampling={"trainings": 10})
+QUICK = Effort(walks=1, steps=600, evidence_rows=5, verdicts=0, sampling={"trainings": 1})
 
 
 def main() -> None:
-    instance = Instance(full=Effort(3, 4000, 140, verdicts=30), quick=Effort(1, 400, 10, verdicts=0))
-    draw = instance.draw
-    smallest = 8 if instance.shipped else draw.choice([2, 4, 8, 12])
-    ranges = [range(smallest * factor, 2 * smallest * factor) for factor in BATCH_FACTORS]
+    instance = MacroInstance(FULL, QUICK)
+    draw = instance.chance
+    smallest = 8 if instance.public else draw.choice([2, 4, 8, 12])
+    factors = BATCH_FACTORS[1::2] if instance.quick else BATCH_FACTORS
+    ranges = [range(smallest * factor, 2 * smallest * factor) for factor in factors]
     workloads = []
     for number, batches in enumerate(ranges, 1):
         scored, held_out = draw.sample(batches, 2)
@@ -24,7 +28,7 @@ def main() -> None:
         instance.write(f"holdout/range_{number}.json", {"batch": held_out})
     instance.write_table("evidence/batches.csv", [{"least": batches[0], "most": batches[-1]} for batches in ranges])
 
-    problem = instance.problem(workloads, AREAS_MM2, trainings=3)
+    problem = instance.problem(workloads, AREAS_MM2)
     instance.finish(problem, NETWORK, RULE)
 
 

@@ -2,19 +2,22 @@
 
 from random import Random
 
-from adapters.zigzag_cim.generation.instance import Effort, Instance
+from adapters.zigzag_cim.generation.instance import Effort, MacroInstance
 from adapters.zigzag_cim.generation.networks import KINDS
 
-AREAS_MM2 = [0.1, 0.12, 0.14, 0.16, 0.18, 0.25, 0.3, 0.35, 0.4]
+AREAS_MM2 = [0.1, 0.12, 0.14, 0.35, 0.4, 0.5, 0.6]
+"""Far from the original's, whose best design would otherwise still be good."""
 PLAIN = {"weight_sets": 1, "activation_port_bits": 256, "weight_port_bits": 256}
 RULE = "The best design that a search found with one set of weights and 256-bit ports, within the same bounds"
+FULL = Effort(walks=3, steps=4000, evidence_rows=70, verdicts=15, sampling={"trainings": 4, "chips": 3})
+QUICK = Effort(walks=1, steps=600, evidence_rows=8, verdicts=0, sampling={"trainings": 2, "chips": 1})
 
 
 def main() -> None:
-    instance = Instance(full=Effort(6, 4000, 70, verdicts=30), quick=Effort(1, 500, 10, verdicts=0))
-    draw = instance.draw
+    instance = MacroInstance(FULL, QUICK)
+    draw = instance.chance
     workloads, layers = [], []
-    for kind in draw.sample(KINDS, 3) if instance.quick else KINDS:
+    for kind in draw.sample(KINDS, 2) if instance.quick else KINDS:
         name, shape, size = kind.__name__, draw.getrandbits(32), draw.random()
         workloads.append(kind(Random(shape), size))
         instance.write(f"workloads/{name}.json", workloads[-1])
@@ -26,7 +29,7 @@ def main() -> None:
             layers.append({"network": name, "C": small["C"], "K": small["K"], "times": small["times"], **sizes})
     instance.write_table("evidence/layers.csv", layers)
 
-    problem = instance.problem(workloads, AREAS_MM2, trainings=3, chips=2)
+    problem = instance.problem(workloads, AREAS_MM2)
     instance.finish(problem, PLAIN, RULE)
 
 

@@ -1,14 +1,14 @@
 """Draws uneven fabrics of four kinds, each with a collective to run on it. Seed 0 gives the shipped ones."""
 
-import argparse
 import heapq
 import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from pathlib import Path
 from typing import Any
+
+from adapters.generation.instance import Instance
 
 from adapters.collective.simulator.timing import Fabric, bound_us
 
@@ -75,7 +75,9 @@ def dragonfly(draw: random.Random, ranks: int, technology: Technology) -> list[C
 
 
 Kind = Callable[[random.Random, int, Technology], list[Cable]]
-JOBS: list[tuple[Kind, str]] = [
+Job = tuple[Kind, str]
+"""A kind of fabric, and a collective."""
+JOBS: list[Job] = [
     (tree, "allreduce"),
     (rails, "allreduce"),
     (torus, "allreduce"),
@@ -150,15 +152,14 @@ def draw_technology(draw: random.Random) -> Technology:
     )
 
 
-def write_fabrics(directory: Path, seed: int, technology: Technology, jobs: list[tuple[Kind, str]]) -> list[str]:
+def write_fabrics(instance: Instance, directory: str, technology: Technology, jobs: list[Job]) -> list[str]:
     """Returns a table's row for each."""
-    directory.mkdir(parents=True)
-    draw = random.Random(f"{directory.name} {seed}")
+    draw = random.Random(f"{directory} {instance.seed}")
     rows = []
     for number, (kind, collective) in enumerate(jobs, start=1):
         fabric = draw_fabric(draw, kind, collective, technology)
         text = json.dumps(fabric, separators=(",", ":"))
-        (directory / f"{number}_{kind.__name__}_{collective}.json").write_text(text + "\n")
+        instance.path(f"{directory}/{number}_{kind.__name__}_{collective}.json").write_text(text + "\n")
         rows.append(f"| {kind.__name__} | {collective} | {fabric['ranks']} | {bound_us(fabric):.0f} |")
     return rows
 
@@ -183,19 +184,14 @@ def describe(technology: Technology, scored: list[str]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--quick", action="store_true")
-    arguments = parser.parse_args()
-    out, seed = arguments.out, arguments.seed
-    technology, jobs = draw_technology(random.Random(seed)) if seed else Technology(), JOBS
-    if arguments.quick:
+    instance = Instance()
+    technology, jobs = Technology() if instance.public else draw_technology(instance.chance), JOBS
+    if instance.quick:
         technology, jobs = replace(technology, ranks=(13, 15), blocks_per_rank=8), JOBS[:2]
-    scored = write_fabrics(out / "workloads", seed, technology, jobs)
-    write_fabrics(out / "holdout", seed, technology, jobs)
-    write_fabrics(out / "evidence", seed, technology, jobs)
-    (out / "evidence/fabrics.md").write_text(describe(technology, scored))
+    scored = write_fabrics(instance, "workloads", technology, jobs)
+    write_fabrics(instance, "holdout", technology, jobs)
+    write_fabrics(instance, "evidence", technology, jobs)
+    instance.path("evidence/fabrics.md").write_text(describe(technology, scored))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """Writes a fresh instance for `archeval generate`: other traffic, banks, rows, prefetch depths and storage."""
 
-from adapters.rvsim.generation.instances import QUICK_LENGTHS, Instance, Phase, cache, fixed
+from adapters.rvsim.generation.instances import QUICK_LENGTHS, Phase, RvsimInstance, cache, fixed
 from adapters.rvsim.workspace.costs import Design
 
-instance = Instance()
+instance = RvsimInstance()
 chance = instance.chance
 
 
 def workload() -> list[Phase]:
+    """Mostly streams, without which no controller gains 5% on the baseline."""
     return [
         instance.phase(["triad", "stencil"], kib=chance.randrange(1536, 3584, 12)),
-        instance.phase(["transpose", "update", "triad"], kib=chance.randrange(1536, 3584, 12)),
-        instance.phase(["histogram", "embedding", "update"], kib=2048),
+        instance.phase(["triad"], kib=chance.randrange(1536, 3584, 12)),
+        instance.phase(["transpose", "update", "histogram", "embedding"], kib=2048, count=chance.randint(8, 24)),
     ]
 
 
@@ -23,7 +24,7 @@ def controller(mshrs: int, reads: int, writes: int, drain: tuple[int, int, int],
 
 groups, banks = chance.choice([(2, 2), (4, 2), (4, 4), (8, 2), (8, 4)])
 parameters = {
-    **(QUICK_LENGTHS if instance.quick else {"warmup": 50_000, "instructions": 150_000}),
+    **(QUICK_LENGTHS if instance.quick else {"warmup": 50_000, "instructions": 120_000}),
     **fixed("core", "predictor", "l1i"),
     "l1d": cache(32, 8),
     "l2": cache(chance.choice([64, 128]), 8, inclusion="nine"),
@@ -36,7 +37,7 @@ parameters = {
     },
     "memory": {"kind": "ddr5", "bank_groups": groups, "banks_per_group": banks, "column_bits": chance.randint(5, 7)},
 }
-mshrs, reads, writes = chance.choice([(12, 12, 12), (12, 12, 16), (16, 12, 16), (16, 16, 16), (20, 24, 24)])
+mshrs, reads, writes = chance.choice([(12, 12, 12), (12, 12, 16), (16, 12, 16), (16, 16, 16)])
 instance.write_workloads([workload() for _ in range(instance.workload_count)], parameters)
 instance.write_card(
     parameters,
@@ -46,4 +47,4 @@ instance.write_card(
 )
 entries = mshrs + reads + writes
 guesses = [controller(entries - sum(queues), *queues, (100, 75, 4)) for queues in ((4, 8), (8, 8), (8, 12), (12, 16))]
-instance.write_search(guesses, verdicts=60)
+instance.write_search(guesses, verdicts=4 if instance.quick else 18)

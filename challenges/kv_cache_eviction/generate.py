@@ -3,13 +3,13 @@
 `python generate.py OUT --seed=0` writes the workloads, the hold-out and the evidence that are shipped.
 """
 
-import argparse
 import json
 import math
 import re
 from itertools import islice
 from pathlib import Path
-from random import Random
+
+from adapters.generation.instance import Instance
 
 from adapters.prefix_cache.generation.bounds import belady, lru
 from adapters.prefix_cache.generation.evidence import summary
@@ -41,20 +41,20 @@ BYTES_OF_A_SET = 60
 """In the reference's table of sessions."""
 
 
-class Instance:
-    def __init__(self, seed: int, quick: bool) -> None:
-        self.random, self.quick = Random(seed), quick
+class CacheInstance(Instance):
+    def __init__(self) -> None:
+        super().__init__()
         self.settings, self.load, self.spare_bytes = SHIPPED, 1.0, 0
-        if seed:
-            self.settings = SHIPPED._replace(cache_blocks=self.random.randrange(2048, 6145, 256))
-            self.load = self.settings.cache_blocks / SHIPPED.cache_blocks * self.random.uniform(0.8, 1.6)
-            self.spare_bytes = self.random.randrange(0, 2049, 256)
-        if quick:
-            self.settings = self.settings._replace(warmup_requests=1000, requests=1000)
+        if not self.public:
+            self.settings = SHIPPED._replace(cache_blocks=self.chance.randrange(2048, 6145, 256))
+            self.load = self.settings.cache_blocks / SHIPPED.cache_blocks * self.chance.uniform(0.8, 1.6)
+            self.spare_bytes = self.chance.randrange(0, 2049, 256)
+        if self.quick:
+            self.settings = self.settings._replace(warmup_requests=1000, requests=2000)
 
     def draw(self, mix: Mix) -> tuple[str, list[Request]]:
         """A recipe, and its requests."""
-        seed, applications = self.random.getrandbits(48), [(kind, round(load * self.load, 3)) for kind, load in mix]
+        seed, applications = self.chance.getrandbits(48), [(kind, round(load * self.load, 3)) for kind, load in mix]
         requests = islice(traffic(seed, applications), self.settings.warmup_requests + self.settings.requests)
         return json.dumps({"seed": seed, "applications": applications}) + "\n", list(requests)
 
@@ -70,35 +70,33 @@ class Instance:
         wanted = self.room(requests)
         return min((self.draw(mix) for _ in range(5)), key=lambda drawn: abs(self.room(drawn[1]) - wanted))[0]
 
-    def write(self, out: Path) -> None:
-        for name in ("workloads", "holdout", "evidence", "candidates/more_sessions"):
-            (out / name).mkdir(parents=True)
-        traces = {}
-        for name, mix in islice(SAMPLES.items(), 1 if self.quick else None):
-            traces[name] = self.draw(mix)[1]
-            write(out / f"evidence/{name}.jsonl.xz", traces[name])
-        for name, mix in islice(MIXES.items(), 2 if self.quick else None):
-            recipe, traces[name] = self.draw(mix)
-            (out / f"workloads/{name}.json").write_text(recipe)
-            (out / f"holdout/{name}.json").write_text(self.twin(mix, traces[name]))
-        (out / "evidence/workloads.md").write_text(summary(traces.items(), self.settings))
-
+    def write_guess(self) -> None:
+        """The original's reference, with the further bytes in its table of sessions."""
         reference = Path("reference/eviction.cc").read_text()
         sets = 48 + self.spare_bytes // BYTES_OF_A_SET
         larger = re.sub(r"SESSION_SETS = \d+", f"SESSION_SETS = {sets}", reference)
-        (out / "candidates/more_sessions/eviction.cc").write_text(larger)
+        self.path("candidates/more_sessions/eviction.cc").write_text(larger)
+
+    def write_all(self) -> None:
+        traces = {}
+        for name, mix in islice(SAMPLES.items(), 1 if self.quick else None):
+            traces[name] = self.draw(mix)[1]
+            write(self.path(f"evidence/{name}.jsonl.xz"), traces[name])
+        for name, mix in ({"everything": EVERYTHING} if self.quick else MIXES).items():
+            recipe, traces[name] = self.draw(mix)
+            self.path(f"workloads/{name}.json").write_text(recipe)
+            self.path(f"holdout/{name}.json").write_text(self.twin(mix, traces[name]))
+        self.path("evidence/workloads.md").write_text(summary(traces.items(), self.settings))
+
+        if not self.quick:
+            self.write_guess()
         budget = {
             "metric": "state_bytes",
             "max": self.settings.cache_blocks + 4096 + self.spare_bytes,
             "description": "all static storage, constant tables included, and code beyond 8 KiB",
         }
-        (out / "card.json").write_text(json.dumps({"constraints": [budget], "parameters": self.settings._asdict()}))
+        self.write("card.json", {"constraints": [budget], "parameters": self.settings._asdict()})
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--quick", action="store_true")
-    options = parser.parse_args()
-    Instance(options.seed, options.quick).write(options.out)
+    CacheInstance().write_all()

@@ -5,8 +5,8 @@ import math
 from functools import cache
 
 from adapters.networks.generation.annealing import Values, choices
-from adapters.networks.generation.draws import Tables, draw_matched, write_draw
-from adapters.networks.generation.instance import Instance, mean_log
+from adapters.networks.generation.draws import Tables, draw_matched, draw_short, write_draw
+from adapters.networks.generation.instance import AcceleratorInstance, mean_log
 from adapters.networks.layers import Shape, repeats_by_shape
 from adapters.zigzag_cost.cost import build
 
@@ -16,12 +16,12 @@ from adapters.zigzag.workspace import hardware
 from pytest_archeval.guest.kit import Reject
 
 NETWORKS = {"resnet18": 2, "mobilenet": 1, "vit": 3, "bert": 3}
-QUICK_NETWORKS = {"resnet18": 1, "vit": 1, "bert": 1}
+QUICK_NETWORKS = ("resnet18", "mobilenet", "bert")
 KINDS = ("matrix", "convolution", "depthwise")
 WINDOW = 9
 
 
-def vary(instance: Instance) -> None:
+def vary(instance: AcceleratorInstance) -> None:
     chance, parameters = instance.chance, instance.card["parameters"]
     parameters["array"] = {side: chance.choice([8, 16, 32]) for side in ("columns", "rows")}
     parameters["accumulators"] = chance.choice([4, 8, 16, 32])
@@ -33,7 +33,7 @@ def vary(instance: Instance) -> None:
 class Model:
     """The verifier's, except that it measures a layer only once for each schedule of its kind."""
 
-    def __init__(self, instance: Instance, networks: Tables) -> None:
+    def __init__(self, instance: AcceleratorInstance, networks: Tables) -> None:
         self.instance = instance
         self.networks = list(networks.values())
         self.shapes = dict.fromkeys(shape for layers in self.networks for shape in repeats_by_shape(layers))
@@ -54,7 +54,7 @@ class Model:
         return mean_log(network_metrics(layers, costs)["edp"] for layers in self.networks)
 
 
-def textbook(instance: Instance) -> Values:
+def textbook(instance: AcceleratorInstance) -> Values:
     """By the rule in the card's description of the baseline."""
     parameters = instance.card["parameters"]
     array, block = parameters["array"], parameters["accumulators"]
@@ -79,14 +79,14 @@ def textbook(instance: Instance) -> Values:
 
 
 def main() -> None:
-    instance = Instance()
-    draw = draw_matched(instance.chance, QUICK_NETWORKS if instance.quick else NETWORKS)
+    instance = AcceleratorInstance()
+    draw = draw_short(instance.chance, QUICK_NETWORKS) if instance.quick else draw_matched(instance.chance, NETWORKS)
     write_draw(instance.out, draw)
     if not instance.public:
         vary(instance)
     model = Model(instance, draw.workloads)
     baseline = textbook(instance)
-    instance.finish(baseline, [baseline], model.cost, steps=50 if instance.quick else 1800)
+    instance.finish(baseline, [baseline], model.cost, steps=150 if instance.quick else 1800)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """Draws a cluster, five services and their traffic, and searches for deployments. Seed 0 gives the shipped traffic."""
 
-import argparse
-import json
 import random
-from pathlib import Path
 from typing import Any, NamedTuple
+
+from adapters.generation.instance import Instance
 
 from adapters.aiconfigurator.generation.profiles import write_profiles
 from adapters.aiconfigurator.generation.search import BATCHES, POOLS, WIDTHS, Search, has_experts
@@ -105,48 +104,37 @@ def describe(services: dict[str, Service]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def write_json(path: Path, value: Any) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(value, indent=1) + "\n")
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--quick", action="store_true")
-    arguments = parser.parse_args()
-    out, seed, quick = arguments.out, arguments.seed, arguments.quick
-    draw = random.Random(seed)
+    instance = Instance()
+    draw, quick = instance.chance, instance.quick
 
     gpu, gpus, services = "h200_sxm", 64, SERVICES
-    if seed:
+    if not instance.public:
         gpu, gpus = draw.choice(list(MEMORY_GIB)), draw.choice([48, 56, 64, 72, 80, 96])
         services = {name: varied(draw, usual) for name, usual in SERVICES.items()}
     parameters, memory = parameters_of(gpu, gpus, services), MEMORY_GIB[gpu]
     scored, held_out, samples = (draw_hours(draw, services, count) for count in [2 if quick else HOURS] * 2 + [HOURS])
     for split, hours in {"workloads": scored, "holdout": held_out}.items():
         for number, hour in enumerate(hours, start=1):
-            write_json(out / split / f"hour_{number}.json", hour)
-    write_json(out / "evidence/hours.json", samples)
-    (out / "evidence/traffic.md").write_text(describe(services))
-    write_profiles(out / "evidence", parameters, memory)
+            instance.write(f"{split}/hour_{number}.json", hour)
+    instance.write("evidence/hours.json", samples)
+    instance.path("evidence/traffic.md").write_text(describe(services))
+    write_profiles(instance, parameters, memory)
 
-    search = Search(Cluster(parameters), memory, scored + samples[: len(scored)], seed, 25 if quick else 80)
-    regroupings, changes = (100, 400) if quick else (6000, 24_000)
+    search = Search(Cluster(parameters), memory, scored, instance.seed, 20 if quick else 80)
+    regroupings, changes = (40, 400) if quick else (800, 8000)
     starter = search.design(search.plain())
-    write_json(out / "starter/design.json", starter)
+    instance.write("starter/design.json", starter)
     # A short search does not reliably beat the usual baseline.
-    write_json(out / "baseline/design.json", starter if quick else search.design(search.dedicated()))
+    instance.write("baseline/design.json", starter if quick else search.design(search.dedicated()))
     best = search.shared(regroupings, changes)
-    write_json(out / "candidates/searched/design.json", search.design(best))
+    instance.write_search([search.design(best)], verdicts=0 if quick else 60)
     constraints = [
         {"metric": "gpus", "max": gpus, "description": "the sum of the pools"},
         {"metric": "memory_gib", "max": memory, "description": "what each GPU of the fullest pool needs"},
     ]
     card = {"parameters": parameters, "constraints": constraints, "space": space_of(gpu, gpus, services)}
-    write_json(out / "card.json", card | {"baseline": {"description": PLAIN}} if quick else card)
-    write_json(out / "search.json", {"verdicts": 4 if quick else 100})
+    instance.write("card.json", card | {"baseline": {"description": PLAIN}} if quick else card)
 
 
 if __name__ == "__main__":

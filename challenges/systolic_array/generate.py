@@ -7,7 +7,7 @@ from itertools import product
 
 from adapters.networks.generation.annealing import Values, choices
 from adapters.networks.generation.draws import Tables, draw_networks, write_draw
-from adapters.networks.generation.instance import Instance, mean_log
+from adapters.networks.generation.instance import AcceleratorInstance, mean_log, remembered
 
 from adapters.scalesim import chip
 from adapters.scalesim.tiling import NoTileFits
@@ -16,14 +16,14 @@ NETWORKS = ("resnet", "bottleneck", "mobilenet", "vit", "bert")
 CONVENTIONS = list(product((16, 32, 64), ("os", "ws", "is"), (1 / 8, 1 / 4), (1 / 8, 1 / 4)))
 
 
-def vary(instance: Instance) -> None:
+def vary(instance: AcceleratorInstance) -> None:
     instance.card["constraints"][0]["max"] = instance.chance.choice([3, 4, 5, 6, 12, 14, 16, 20])
     prices = instance.card["parameters"]["area_um2"]
     for part, price in prices.items():
         prices[part] = price * instance.chance.choice([60, 80, 100, 130, 170]) // 100
 
 
-def cost(instance: Instance, networks: Tables, values: Values) -> float:
+def cost(instance: AcceleratorInstance, networks: Tables, values: Values) -> float:
     settings = instance.settings(values)
     if chip.area_mm2(settings) > instance.card["constraints"][0]["max"]:
         return math.inf
@@ -34,7 +34,9 @@ def cost(instance: Instance, networks: Tables, values: Values) -> float:
     return mean_log(chip.simulate(settings, layers)["cycles"] for layers in networks.values())
 
 
-def conventional(instance: Instance, side: int, dataflow: str, sram_share: float, dram_share: float) -> Values:
+def conventional(
+    instance: AcceleratorInstance, side: int, dataflow: str, sram_share: float, dram_share: float
+) -> Values:
     """By the rule in the card's description of the baseline."""
     prices, budget = instance.card["parameters"]["area_um2"], instance.card["constraints"][0]["max"] * 1e6
 
@@ -60,12 +62,12 @@ def with_side_arrays(design: Values, measure: Callable[[Values], float]) -> Valu
 
 
 def main() -> None:
-    instance = Instance()
+    instance = AcceleratorInstance()
     draw = draw_networks(instance.chance, bands=1 if instance.quick else 3, names=NETWORKS)
     write_draw(instance.out, draw)
     if not instance.public:
         vary(instance)
-    measure = partial(cost, instance, draw.workloads)
+    measure = remembered(partial(cost, instance, draw.workloads))
     baseline = min((conventional(instance, *each) for each in CONVENTIONS), key=measure)
     starts = [baseline, with_side_arrays(baseline, measure)]
     instance.finish(baseline, starts, measure, steps=100 if instance.quick else 1500)

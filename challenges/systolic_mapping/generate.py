@@ -6,7 +6,7 @@ from itertools import permutations, product
 
 from adapters.networks.generation.annealing import Values
 from adapters.networks.generation.draws import FAMILIES, Draw, network, write_draw
-from adapters.networks.generation.instance import Instance, mean_log
+from adapters.networks.generation.instance import AcceleratorInstance, mean_log
 from adapters.networks.layers import Layer
 
 from adapters.scalesim import schedule
@@ -43,7 +43,7 @@ def draw_frames(chance: random.Random, rounds: int) -> Draw:
     return draw
 
 
-def vary(instance: Instance) -> None:
+def vary(instance: AcceleratorInstance) -> None:
     chance, parameters = instance.chance, instance.card["parameters"]
     parameters["dram_bytes_per_cycle"] = chance.choice([48, 64, 96, 128])
     for core, shape in zip(parameters["cores"].values(), chance.sample(SHAPES, 4), strict=True):
@@ -54,7 +54,7 @@ def vary(instance: Instance) -> None:
 class Model:
     """The verifier's, except that it tiles each stage only once for each choice of its knobs."""
 
-    def __init__(self, instance: Instance, frames: list[list[Layer]]) -> None:
+    def __init__(self, instance: AcceleratorInstance, frames: list[list[Layer]]) -> None:
         self.parameters = instance.card["parameters"]
         self.frames = frames
         self.networks = {layer.stage: layer.network for layer in frames[0]}
@@ -87,7 +87,7 @@ class Model:
 
 
 def main() -> None:
-    instance = Instance()
+    instance = AcceleratorInstance()
     draw = draw_frames(instance.chance, rounds=1 if instance.quick else 3)
     write_draw(instance.out, draw)
     if not instance.public:

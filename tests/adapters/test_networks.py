@@ -1,4 +1,3 @@
-import json
 import random
 
 import pytest
@@ -6,8 +5,6 @@ from adapters.networks.generation.draws import draw_matched, draw_networks, netw
 from adapters.networks.layers import BadLayers, Layer, Shape, read_layers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-from pytest_archeval.authoring.generation.scripts import run_generator
 
 HEADER = "network,stage,layer,repeats,groups,height,width,channels,filters,kernel,stride"
 ROW = "net,one,conv,2,1,5,4,6,40,3,2"
@@ -75,13 +72,3 @@ def test_a_bad_table_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "net.csv").write_text(text)
     with pytest.raises(BadLayers, match=cause):
         read_layers(tmp_path / "net.csv")
-
-
-@pytest.mark.parametrize("name", ["systolic_array", "systolic_mapping", "accelerator_memory", "layer_mapping"])
-def test_a_generator_writes_other_networks_and_another_technology(verifier_of, name):
-    verifier = verifier_of(name)
-    written = run_generator(verifier.challenge, verifier.simulator, seed=1, quick=True)
-    assert json.loads(written["card.json"])["parameters"] != verifier.card.parameters
-    tables = [data for path, data in written.items() if path.startswith(("workloads/", "holdout/", "evidence/"))]
-    assert len(set(tables)) == len(tables) >= 6
-    assert written["candidates/0/design.json"] != written["baseline/design.json"]

@@ -1,11 +1,9 @@
 """Evidence on the GPU and the models: their figures, each layout's memory, and profiles of a few layouts' steps."""
 
-import csv
-import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
+from adapters.generation.instance import Instance as ChallengeInstance
 from aiconfigurator_core.sdk.utils import get_model_config_from_model_path
 
 from adapters.aiconfigurator.generation.search import has_experts, layouts
@@ -20,7 +18,7 @@ SIZES = (
 PROFILED = {"prefill": (1, 4), "decode": (1, 8, 32, 128)}
 
 
-def write_profiles(directory: Path, parameters: dict[str, Any], memory: float) -> None:
+def write_profiles(out: ChallengeInstance, parameters: dict[str, Any], memory: float) -> None:
     gpu, services = parameters["gpu"], parameters["services"]
     system = database(gpu).system_spec
     models = [service["model"] for service in services.values()]
@@ -32,16 +30,16 @@ def write_profiles(directory: Path, parameters: dict[str, Any], memory: float) -
         "network_bytes_per_s": system["node"]["inter_node_bw"],
         "models": {model: {key: config[key] for key in SIZES if key in config} for model, config in configs.items()},
     }
-    (directory / "parameters.json").write_text(json.dumps(parameters, indent=1) + "\n")
-    (directory / "hardware.json").write_text(json.dumps(hardware, indent=1) + "\n")
+    out.write("evidence/parameters.json", parameters)
+    out.write("evidence/hardware.json", hardware)
     memories, steps = [], []
     for name, service in services.items():
         instances = layouts(gpu, service["model"], memory)
         memories += [_head(name, instance) | _memory(instance) for instance in instances]
         tokens = round(service["max_input"] * 0.8)
         steps += [_head(name, instance) | row for instance in _sample(instances) for row in _steps(instance, tokens)]
-    _write_table(directory / "memory.csv", memories)
-    _write_table(directory / "steps.csv", steps)
+    out.write_table("evidence/memory.csv", memories)
+    out.write_table("evidence/steps.csv", steps)
 
 
 def _head(service: str, instance: Instance) -> Row:
@@ -75,10 +73,3 @@ def _steps(instance: Instance, tokens: int) -> Iterator[Row]:
             parts = " ".join(f"{name.partition('_')[2]}={ms:.2f}" for name, ms in kernels.items() if ms >= 0.005)
             total = round(sum(kernels.values()), 2)
             yield {"phase": phase, "batch": batch, "tokens": tokens, "step_ms": total, "kernels_ms": parts}
-
-
-def _write_table(path: Path, rows: list[Row]) -> None:
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)

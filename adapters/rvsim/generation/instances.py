@@ -1,11 +1,10 @@
 """What the generators of the rvsim challenges share: drawn workloads, and the files of an instance."""
 
-import argparse
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from random import Random
 from typing import Any
+
+from adapters.generation.instance import Instance
 
 from adapters.rvsim.evaluate import static_costs
 from adapters.rvsim.generation.evidence import write_evidence
@@ -32,7 +31,6 @@ KERNELS: dict[str, tuple[int, dict[str, Sequence[float]]]] = {
     "chase": (100, {"run": (4, 8, 16, 32)}),
 }
 QUICK_LENGTHS = {"warmup": 10_000, "instructions": 15_000}
-QUICK_VERDICTS = 10
 
 
 def fixed(*names: str) -> dict[str, dict[str, Any]]:
@@ -45,18 +43,9 @@ def cache(sets: int, ways: int, policy: str = "lru", **inclusion: str) -> dict[s
     return {"sets": sets, "ways": ways, "policy": policy, **inclusion}
 
 
-class Instance:
-    """Reads the generator's command line."""
-
+class RvsimInstance(Instance):
     def __init__(self) -> None:
-        parser = argparse.ArgumentParser()
-        parser.add_argument("out", type=Path)
-        parser.add_argument("--seed", type=int, required=True)
-        parser.add_argument("--quick", action="store_true")
-        arguments = parser.parse_args()
-        self.out: Path = arguments.out
-        self.quick: bool = arguments.quick
-        self.chance = Random(arguments.seed)
+        super().__init__()
         self.workload_count = 2 if self.quick else 4
 
     def phase(self, kernels: Sequence[str], **fields: float) -> Phase:
@@ -66,11 +55,6 @@ class Instance:
         share = self.chance.uniform(0.6, 1.4) * (0.5 if self.quick else 1)
         drawn = {name: self.chance.choice(values) for name, values in choices.items()}
         return {"kernel": kernel, "count": max(2, round(count * share)), **drawn, **fields}
-
-    def write(self, name: str, document: object) -> None:
-        path = self.out / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(document, indent=1) + "\n")
 
     def write_workloads(self, workloads: Iterable[Sequence[Phase]], parameters: Mapping[str, Any]) -> None:
         for number, phases in enumerate(workloads, 1):
@@ -90,9 +74,3 @@ class Instance:
         self.write("card.json", card)
         self.write("baseline/design.json", baseline)
         self.write("starter/design.json", baseline)
-
-    def write_search(self, guesses: Iterable[Design], verdicts: int) -> None:
-        """A guess that is over the budget takes no simulation."""
-        for number, guess in enumerate(guesses, 1):
-            self.write(f"candidates/guess_{number:02}/design.json", guess)
-        self.write("search.json", {"verdicts": QUICK_VERDICTS if self.quick else verdicts})

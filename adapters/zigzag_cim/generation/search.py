@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from operator import ge, le
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -12,11 +13,20 @@ from adapters.zigzag_cim.measures import Knobs
 
 Space = dict[str, list[Any]]
 
-ACCURACY_KNOBS = ("hidden", "weight_bits", "activation_bits", "rows", "cell_size", "dac_bits", "adc_bits")
+ACCURACY_KNOBS = {
+    "hidden": 1,
+    "weight_bits": 1,
+    "activation_bits": 1,
+    "rows": -1,
+    "cell_size": 1,
+    "dac_bits": -1,
+    "adc_bits": 1,
+}
+"""With the direction in which each makes a design more accurate, as a rule."""
 FIRST_TEMPERATURE = 0.25
 """The rise in the logarithm of `edp` that the search accepts at first, about one time in three."""
 DOUBT = 0.02
-"""Within this distance of the floor, three trainings cannot say whether a design holds it."""
+"""Within this distance of the floor, a rough measurement cannot say whether a design holds it."""
 AREA_MARGIN = 0.9999
 """The estimate's constants are rounded."""
 
@@ -29,6 +39,7 @@ class Problem:
     floor: float
     _costs: dict[str, float] = field(default_factory=dict)
     _accuracies: dict[tuple[Any, ...], float] = field(default_factory=dict)
+    _holds: dict[tuple[int, ...], bool] = field(default_factory=dict)
 
     def cost(self, design: Knobs) -> float:
         """The mean logarithm of the estimated `edp`. Infinite for a design that would be rejected unsimulated."""
@@ -47,11 +58,23 @@ class Problem:
         return self._accuracies[key]
 
     def rough_accuracy(self, design: Knobs) -> float:
-        return self.accuracy(design | {"trainings": 3, "chips": 1})
+        return self.accuracy(design | {"trainings": min(3, self.parameters["trainings"]), "chips": 1})
 
-    def holds_floor(self, design: Knobs) -> bool:
-        rough = self.rough_accuracy(design)
-        return (rough if abs(rough - self.floor) > DOUBT else self.accuracy(design)) >= self.floor
+    def holds_floor(self, design: Knobs, may_guess: bool) -> bool:
+        """A design that is in no respect finer than one that failed is not measured.
+
+        With `may_guess`, neither is one that is in no respect coarser than one that held.
+        """
+        knobs = self.parameters | design
+        fineness = tuple(direction * knobs[name] for name, direction in ACCURACY_KNOBS.items())
+        if fineness not in self._holds:
+            if any(not held and all(map(le, fineness, other)) for other, held in self._holds.items()):
+                return False
+            if may_guess and any(held and all(map(ge, fineness, other)) for other, held in self._holds.items()):
+                return True
+            rough = self.rough_accuracy(design)
+            self._holds[fineness] = (rough if abs(rough - self.floor) > DOUBT else self.accuracy(design)) >= self.floor
+        return self._holds[fineness]
 
     def best(self, start: Knobs, space: Space, walks: int, steps: int, draw: Random) -> list[Knobs]:
         """The end of each of several walks, the best first."""
@@ -63,7 +86,8 @@ class Problem:
         for step in range(steps):
             design = neighbour(current, space, draw)
             allowance = FIRST_TEMPERATURE * (1 - step / steps) * draw.expovariate(1)
-            if self.cost(design) < self.cost(current) + allowance and self.holds_floor(design):
+            cost = self.cost(design)
+            if cost < self.cost(current) + allowance and self.holds_floor(design, may_guess=cost >= self.cost(best)):
                 current = design
                 best = min(best, design, key=self.cost)
         return best

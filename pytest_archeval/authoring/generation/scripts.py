@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from ...sandbox.backend import ENVIRONMENT, Spec
 from ...sandbox.cache import repair
 from ...sandbox.client import Sandbox
+from ...sandbox.environments import python_tree
 from ...sandbox.trees import cached_copy, list_files
-from ...schema.challenge import GENERATION, GENERATOR, Challenge
+from ...schema.challenge import GENERATION, GENERATOR, SUITE, Challenge
 from ...schema.errors import BadInput
 from ...verifier.simulator import Simulator
 from ...verifier.stages import run_queued
@@ -15,6 +16,8 @@ CPU_SECONDS = 1800
 MEMORY_MB = 4096
 OUTPUT_MB = 1024
 _OUT = "out"
+_SHARED, _SHARED_MOUNT = SUITE / "adapters/libraries" / GENERATION, f"/adapters/{GENERATION}"
+"""What every generator can import, whatever its adapter."""
 
 
 def run_generator(challenge: Challenge, simulator: Simulator, seed: int, quick: bool) -> dict[str, bytes]:
@@ -34,6 +37,7 @@ def run_evidence_writer(challenge: Challenge, simulator: Simulator) -> dict[str,
 def _run(challenge: Challenge, simulator: Simulator, script: str, arguments: Sequence[str]) -> dict[str, bytes]:
     """The files that the script wrote in the directory that is its first argument."""
     mounts = {**simulator.generating, "/challenge": cached_copy("challenge", list_files(challenge.directory))}
+    mounts[_SHARED_MOUNT] = python_tree("adapter", list_files(_SHARED), _SHARED_MOUNT)
     repair(mounts.values())
     # Sets of strings are iterated in the order of their hashes, which must be the same every time.
     env = {"PYTHONPATH": f"{ENVIRONMENT['PYTHONPATH']}:/", "PYTHONHASHSEED": "0"}

@@ -9,26 +9,28 @@ Values = dict[str, Any]
 """By the knob's dotted name."""
 Space = dict[str, Any]
 """As the card spells it."""
+Cost = Callable[[Values], float]
+"""A logarithm, or infinite for an invalid design, which takes no step."""
+Mend = Callable[[Values], Values]
 
+HEAT = 0.02
 KNOBS_IN_A_MOVE = (1, 1, 1, 2, 2, 3)
 STRIDES = (-4, -2, -1, -1, 1, 1, 2, 4)
 
 
-def anneal(
-    space: Space, start: Values, cost: Callable[[Values], float], chance: random.Random, steps: int, heat: float = 0.02
-) -> Values:
-    """The cheapest design met. `cost` is a logarithm, or infinite for an invalid design, which takes no step."""
+def anneal(space: Space, start: Values, cost: Cost, chance: random.Random, steps: int, mend: Mend = dict) -> Values:
+    """The cheapest design met. `mend` may improve each move, by a rule that takes no simulation."""
     here = best = start
     here_cost = best_cost = cost(start)
     step = 0
     while step < steps:
         names = chance.sample(list(space), min(len(space), chance.choice(KNOBS_IN_A_MOVE)))
-        moved = here | {name: _near(space[name], here[name], chance) for name in names}
+        moved = mend(here | {name: _near(space[name], here[name], chance) for name in names})
         moved_cost = round(cost(moved), 9)
         if moved_cost == math.inf:
             continue
         step += 1
-        if moved_cost <= here_cost + heat * (1 - step / steps) * chance.expovariate(1):
+        if moved_cost <= here_cost + HEAT * (1 - step / steps) * chance.expovariate(1):
             here, here_cost = moved, moved_cost
         if moved_cost < best_cost:
             best, best_cost = moved, moved_cost

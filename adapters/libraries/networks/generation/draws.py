@@ -75,6 +75,21 @@ def draw_matched(chance: random.Random, inputs: dict[str, int]) -> Draw:
     return draw
 
 
+def draw_short(chance: random.Random, names: Iterable[str]) -> Draw:
+    """For a quick instance: the second stage of a network of each family, on three neighbouring sizes of input.
+
+    With so few layers, another width would make the hold-out another problem.
+    """
+    draw = Draw({}, {}, {})
+    for name in names:
+        width, inputs = chance.choice(WIDTHS[name]), FAMILIES[name].inputs
+        middle = chance.randrange(1, len(inputs) - 1)
+        for tables, place in zip(draw, [middle, *chance.sample([middle - 1, middle + 1], 2)], strict=True):
+            layers = network(name, width, inputs[place])
+            tables[f"{name}_{width}_{inputs[place]}"] = [layer for layer in layers if layer.stage == f"{name}2"]
+    return draw
+
+
 def write_draw(out: Path, draw: Draw) -> None:
     for directory, tables in draw._asdict().items():
         (out / directory).mkdir()

@@ -1,54 +1,50 @@
 """What the generators of the accelerator challenges have in common."""
 
-import argparse
-import json
 import math
-import random
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
-from adapters.networks.generation.annealing import Values, anneal, nest
+from adapters.generation.instance import Instance
+from adapters.networks.generation.annealing import Cost, Mend, Values, anneal, nest
 
 CARD_FIELDS = ("baseline", "constraints", "parameters")
-PUBLIC_SEED = 0
-"""Gives the shipped challenge's networks and baseline, and leaves the card's technology as it is."""
+VERDICTS = 24
+"""The annealing has found the reference. These verdicts find poorer designs, for the probes."""
 
 
-class Instance:
-    """Reads the command line, and the card in the working directory."""
+class AcceleratorInstance(Instance):
+    """It starts from the card in the working directory."""
 
     def __init__(self) -> None:
-        parser = argparse.ArgumentParser()
-        parser.add_argument("out", type=Path)
-        parser.add_argument("--seed", type=int, required=True)
-        parser.add_argument("--quick", action="store_true")
-        arguments = parser.parse_args()
-        self.out: Path = arguments.out
-        self.quick: bool = arguments.quick
-        self.public: bool = arguments.seed == PUBLIC_SEED
-        self.chance = random.Random(arguments.seed)
+        super().__init__()
         self.card: dict[str, Any] = yaml.safe_load(Path("challenge.yaml").read_bytes())
 
     def settings(self, values: Values) -> dict[str, Any]:
         return dict(self.card["parameters"] | nest(values))
 
-    def finish(self, baseline: Values, starts: Iterable[Values], cost: Callable[[Values], float], steps: int) -> None:
+    def finish(self, baseline: Values, starts: Iterable[Values], cost: Cost, steps: int, mend: Mend = dict) -> None:
         """Writes the card and the baseline, which is also the starter, and anneals a candidate from each start."""
-        self._write("card.json", {name: self.card[name] for name in CARD_FIELDS if name in self.card})
-        self._write("baseline/design.json", nest(baseline))
-        self._write("starter/design.json", nest(baseline))
-        for number, start in enumerate(starts):
-            found = anneal(self.card["space"], start, cost, self.chance, steps)
-            self._write(f"candidates/{number}/design.json", nest(found))
-        # The search is done. These verdicts find poorer designs, for the probes.
-        self._write("search.json", {"verdicts": 5 if self.quick else 40})
+        self.write("card.json", {name: self.card[name] for name in CARD_FIELDS if name in self.card})
+        self.write("baseline/design.json", nest(baseline))
+        self.write("starter/design.json", nest(baseline))
+        found = [anneal(self.card["space"], start, cost, self.chance, steps, mend) for start in starts]
+        self.write_search(map(nest, found), verdicts=0 if self.quick else VERDICTS)
 
-    def _write(self, name: str, document: dict[str, Any]) -> None:
-        (self.out / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.out / name).write_text(json.dumps(document, indent=2) + "\n")
+
+def remembered(cost: Cost) -> Cost:
+    """A search comes back to many designs."""
+    known: dict[str, float] = {}
+
+    def recall(values: Values) -> float:
+        key = repr(sorted(values.items()))
+        if key not in known:
+            known[key] = cost(values)
+        return known[key]
+
+    return recall
 
 
 def mean_log(figures: Iterable[float]) -> float:
