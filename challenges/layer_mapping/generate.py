@@ -86,7 +86,7 @@ def main() -> None:
         vary(instance)
     model = Model(instance, draw.workloads)
     baseline = textbook(instance)
-    instance.finish(baseline, [baseline], model.cost, steps=150 if instance.quick else 1800)
+    instance.finish(baseline, [baseline], model.cost, steps=150 if instance.quick else 600)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def main() -> None:
     measure = remembered(partial(cost, instance, draw.workloads))
     baseline = min((conventional(instance, *each) for each in CONVENTIONS), key=measure)
     starts = [baseline, with_side_arrays(baseline, measure)]
-    instance.finish(baseline, starts, measure, steps=100 if instance.quick else 1500)
+    instance.finish(baseline, starts, measure, steps=100 if instance.quick else 700)
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def main() -> None:
     conventions = sorted(map(model.conventional, [*placements, ("ABCD",) * 4]), key=model.cost)
     if instance.quick:
         instance.card["baseline"]["description"] = QUICK_BASELINE
-    starts, steps = (conventions[:1], 1500) if instance.quick else (conventions[:3], 15_000)
+    starts, steps = (conventions[:1], 1500) if instance.quick else (conventions[:2], 9000)
     instance.finish(conventions[0], starts, model.cost, steps)
 
 
