@@ -1,32 +1,37 @@
 // One pool of entries of different lengths serves every branch.
 //
 // - A row is a string of bits that holds as many entries as fit, the most recently used first.
-// - An entry is a partial tag and a target, in the shortest of ten formats.
+// - An entry is a partial tag and a target, in the shortest of its formats. A tag is short until it is confused.
 // - Returns take no entry: a branch that has none is predicted from the return stack.
 // - An indirect branch that changes its target gets further entries, which are found by histories of growing length,
 //   as in Seznec's ITTAGE.
-// - A new entry starts near the end of its row. When the pool thrashes, some are not admitted at all.
+// - A new entry starts near the end of its row.
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "policy.h"
 
-constexpr int TAG_BITS = 11;
 constexpr int ROWS = 123;
 constexpr int ROW_WORDS = 8;
 constexpr int ROW_BITS = 64 * ROW_WORDS;
-constexpr int DEPTH = 44;
-constexpr int CALL_LENGTHS = 248;
-constexpr int HISTORIES = 4;
+constexpr int DEPTH = 36;
+constexpr int MOST_UNWOUND = 12;
+constexpr int CALL_LENGTHS = 128;
+constexpr int HISTORIES = 7;
+// How many taken branches, and how many varying targets, each history has.
+constexpr uint8_t PATH_LENGTHS[HISTORIES] = {1, 2, 4, 7, 12, 22, 48};
+constexpr uint8_t TARGET_LENGTHS[HISTORIES] = {1, 2, 3, 5, 7, 10, 16};
+constexpr int SHORT_TAG = 7, LONG_TAG = 12, HISTORY_TAG = 10;
 // The bit of its row at which an entry is put.
-constexpr int NEW_AT = 360;
-constexpr int HISTORY_AT = 450;
-constexpr int CHANGED_AT = 420;
+constexpr int NEW_AT = 380;
+constexpr int HISTORY_AT = 430;
+constexpr int SINK = 40;   // how far an entry falls back when a shorter history would have done
 constexpr int FRONT = 48;  // an entry before this bit is not moved when it is used
 // Chances, in 256ths.
-constexpr int ADMIT_WHEN_THRASHING = 160;
-constexpr int ADMIT_HISTORY_WHEN_THRASHING = 60;
-constexpr int CHANGE_TARGET = 160;
-constexpr int MOST_LEAD = 64;
+constexpr int NEW_IN_FRONT = 20;
+constexpr int SKIP_A_HISTORY = 120;
+constexpr int SECOND_HISTORY = 128;
 
 uint64_t hash(uint64_t key) {
   key *= 0x9e3779b97f4a7c15;
@@ -36,27 +41,63 @@ uint64_t hash(uint64_t key) {
 uint64_t low(uint64_t value, int bits) { return value & ((uint64_t{1} << bits) - 1); }
 int64_t with_sign(uint64_t value, int bits) { return int64_t(value << (64 - bits)) >> (64 - bits); }
 
-// From its lowest bit, a target's code is its format and its value. A format takes three bits, of which 7 escapes to
-// two more. The last escape is no format: it marks a branch whose target varies, and a bit of confidence follows it.
-constexpr uint64_t VARIES = 31, CONFIDENT = 32;
-// Formats 0 and 1 count bytes forwards, 5 and 6 count 16 bytes, to which functions are aligned, and 9 is an address.
-// The others count bytes either way.
-constexpr int ADDRESS = 9;
-constexpr uint8_t VALUE_BITS[] = {6, 7, 9, 11, 14, 16, 20, 18, 22, 27};
+// Format 0 counts bytes forwards. Some count 16 bytes, to which functions and loops are aligned, and the others count
+// bytes either way. The last has no value: it marks a return that would be taken for another branch.
+constexpr uint8_t VALUE_BITS[] = {6, 6, 8, 11, 12, 14, 17, 18, 22, 32, 0};
+constexpr int RETURN_FORMAT = 10;
+constexpr uint32_t RETURN = 0;  // in place of a target
 
-bool varies(uint64_t code) { return low(code, 5) == VARIES; }
-int format_of(uint64_t code) { return code % 8 < 7 ? code % 8 : 7 + code / 8 % 4; }
-int format_bits(int format) { return format < 7 ? 3 : 5; }
-uint64_t make_code(int format, uint64_t value) {
-  return low(value, VALUE_BITS[format]) << format_bits(format) | (format < 7 ? format : 7 + 8 * (format - 7));
+bool aligned(int format) { return format == 1 || format == 4 || format == 6 || format == 8; }
+
+[[gnu::noinline]] uint32_t target_of(uint32_t pc, int format, uint64_t value) {
+  if (format == RETURN_FORMAT) return RETURN;
+  if (format == 0) return pc + 3 + low(value, VALUE_BITS[0]);
+  uint32_t offset = with_sign(value, VALUE_BITS[format]);
+  return aligned(format) ? 16 * (pc / 16 + offset) : pc + offset;
 }
 
-int code_bits(uint64_t code) {
-  int mark = varies(code) ? 6 : 0, format = format_of(code >> mark);
-  return mark + format_bits(format) + VALUE_BITS[format];
+uint32_t value_of(uint32_t pc, int format, uint32_t target) {
+  if (format == 0) return target - pc - 3;
+  return aligned(format) ? target / 16 - pc / 16 : target - pc;
 }
 
-// A tag of zero ends a row.
+enum Role { SHORT, LONG, VARYING, BY_HISTORY };
+
+int tag_bits(Role role) { return role == SHORT ? SHORT_TAG : role == BY_HISTORY ? HISTORY_TAG : LONG_TAG; }
+
+// From its lowest bit, an entry has its role in unary, its format, a bit of confidence if its target varies, its tag
+// and its value. A format takes three bits, of which 7 escapes to two more. Zeros end a row.
+struct Layout {
+  Role role;
+  int format, tag_at, value_at, bits;
+
+  explicit Layout(uint64_t entry) {
+    role = Role(std::countr_zero(~entry | 1 << BY_HISTORY));
+    int format_at = std::min(role + 1, 3);
+    format = entry >> format_at & 7;
+    tag_at = format_at + (format < 7 ? 3 : 5) + (role >= VARYING);
+    if (format == 7) format += entry >> (format_at + 3) & 3;
+    value_at = tag_at + tag_bits(role);
+    bits = value_at + VALUE_BITS[format];
+  }
+};
+
+struct Entry {
+  Role role;
+  uint32_t target;
+  bool confident;
+
+  [[gnu::noinline]] uint64_t encode(uint32_t pc, uint32_t tag) const {
+    int format = target == RETURN ? RETURN_FORMAT : 0;
+#pragma nounroll
+    while (target_of(pc, format, value_of(pc, format, target)) != target) format++;
+    uint64_t entry = low(~0, role) | (format < 7 ? format : 7 + 8 * (format - 7)) << std::min(role + 1, 3);
+    Layout layout(entry);
+    entry |= uint64_t{confident} << (layout.tag_at - 1) | low(tag, tag_bits(role)) << layout.tag_at;
+    return entry | low(value_of(pc, format, target), VALUE_BITS[format]) << layout.value_at;
+  }
+};
+
 struct Row {
   uint64_t words[ROW_WORDS];
 
@@ -68,195 +109,221 @@ struct Row {
   }
 
   // Drops an entry that does not fit.
-  void append(uint32_t& end, uint64_t entry, uint32_t bits) {
+  [[gnu::noinline]] void append(uint32_t& end, uint64_t entry, uint32_t bits) {
     if (end + bits > ROW_BITS) return;
     words[end / 64] |= entry << end % 64;
     if (end % 64 + bits > 64) words[end / 64 + 1] |= entry >> (64 - end % 64);
     end += bits;
   }
-
-  bool has_room() const { return words[ROW_WORDS - 1] >> 16 == 0; }
 };
 
-// Where a key belongs, and its entry if it has one.
+// Where a key belongs, and its entry if it has one. It is stale once its row is written.
 struct Place {
-  uint32_t row, tag;
+  uint32_t pc, row, tag;
   int at;
-  uint64_t code;
+  Entry entry;
 
   bool found() const { return at >= 0; }
+  bool varies() const { return found() && entry.role == VARYING; }
+};
+
+// A byte for each of the latest events.
+template <int WORDS>
+struct History {
+  uint64_t words[WORDS];
+
+  void push(uint64_t event) {
+    uint64_t carry = hash(event) >> 56;
+#pragma nounroll
+    for (uint64_t& word : words) carry = std::exchange(word, word << 8 | carry) >> 56;
+  }
+
+  uint64_t mix_into(uint64_t key, int length) const {
+#pragma nounroll
+    for (const uint64_t* word = words; length > 0; word++, length -= 8)
+      key = hash(key) + (length < 8 ? low(*word, 8 * length) : *word);
+    return key;
+  }
+};
+
+struct ReturnStack {
+  uint64_t indirect;  // a bit for each call
+  uint32_t calls[DEPTH];
+  // An indirect call's length is the XOR of two slots. They are corrected in turn, until no two calls disagree.
+  Packed<CALL_LENGTHS, 3> lengths;
+  uint8_t top, corrections;
+
+  static uint32_t length_slot(uint32_t call, int which) {
+    return uint32_t(hash(call) >> (32 + 16 * which)) % CALL_LENGTHS;
+  }
+
+  // Less 2. A call that has not been seen is taken to have the usual 3 bytes.
+  [[gnu::noinline]] uint32_t indirect_length(uint32_t call) const {
+    return 1 ^ lengths.get(length_slot(call, 0)) ^ lengths.get(length_slot(call, 1));
+  }
+
+  uint32_t predict() const { return calls[top] + (indirect >> top & 1 ? 2 + indirect_length(calls[top]) : 5); }
+
+  void push(uint32_t call, bool is_indirect) {
+    top = (top + 1) % DEPTH;
+    calls[top] = call;
+    indirect = (indirect & ~(uint64_t{1} << top)) | uint64_t{is_indirect} << top;
+  }
+
+  void learn_length(uint32_t call, uint32_t length) {
+    uint32_t error = length ^ indirect_length(call);
+    if (error == 0) return;
+    uint32_t slot = length_slot(call, hash(++corrections) >> 63);
+    lengths.set(slot, lengths.get(slot) ^ error);
+  }
+
+  void pop(uint32_t target) {
+    // An exception or a longjmp leaves calls on the stack that never return.
+#pragma nounroll
+    for (int unwound = 0; unwound < MOST_UNWOUND; unwound++) {
+      int slot = (top + DEPTH - unwound) % DEPTH;
+      uint32_t length = target - calls[slot] - 2;
+      if (length > 6) continue;
+      if (indirect >> slot & 1) learn_length(calls[slot], length);
+      top = slot;
+      break;
+    }
+    top = (top + DEPTH - 1) % DEPTH;
+  }
 };
 
 struct Btb {
   Row rows[ROWS];
-  uint64_t path, indirect_targets;
-  // An address is stored as the number of one of these regions, and 24 bits within it.
-  uint32_t regions[8];
+  History<6> path;
+  History<2> targets;
+  ReturnStack returns;
   uint32_t seed;
-  int8_t lead;  // above zero if the rows that admit less miss less
-  uint8_t top, next_region;
-  Packed<DEPTH, 28> calls;  // an address, below a bit that marks an indirect call
-  Packed<CALL_LENGTHS, 3> indirect_call_lengths;
+  int8_t distrust[HISTORIES];  // above zero if a shorter history does better than a new entry of this one
 
-  bool chance(uint32_t in_256) {
+  [[gnu::noinline]] bool chance(uint32_t in_256) {
     seed = seed * 1664525 + 1013904223;
     return seed >> 24 < in_256;
   }
 
-  [[gnu::noinline]] uint32_t compress(uint64_t address) {
-    uint32_t region = std::find(regions, regions + 8, uint32_t(address >> 24)) - regions;
-    if (region == 8) region = next_region++ % 8;
-    regions[region] = address >> 24;
-    return region << 24 | low(address, 24);
-  }
-
-  uint64_t expand(uint32_t compressed) const {
-    return uint64_t{regions[compressed >> 24 & 7]} << 24 | low(compressed, 24);
-  }
-
-  static uint64_t forward_origin(uint64_t pc, int format) { return pc + 2 + (format << VALUE_BITS[0]); }
-
-  [[gnu::noinline]] uint64_t decode(uint64_t pc, uint64_t code) const {
-    if (varies(code)) code >>= 6;
-    int format = format_of(code), bits = VALUE_BITS[format];
-    uint64_t value = low(code >> format_bits(format), bits);
-    if (format < 2) return forward_origin(pc, format) + value;
-    if (format == 5 || format == 6) return 16 * (pc / 16 + with_sign(value, bits));
-    return format == ADDRESS ? expand(value) : pc + with_sign(value, bits);
-  }
-
-  [[gnu::noinline]] uint64_t encode(const Branch& branch) {
-#pragma nounroll
-    for (int format = 0; format < ADDRESS; format++) {
-      uint64_t value = branch.target - (format < 2 ? forward_origin(branch.pc, format) : branch.pc);
-      if (format == 5 || format == 6) value = branch.target / 16 - branch.pc / 16;
-      if (decode(branch.pc, make_code(format, value)) == branch.target) return make_code(format, value);
+  // History 0 is none, and finds the branch's own entry. A long tag goes before a short one.
+  [[gnu::noinline]] Place find(uint32_t pc, int history) const {
+    uint64_t key = pc;
+    if (history > 0) {
+      key = path.mix_into(8 * key + history, PATH_LENGTHS[history - 1]);
+      key = targets.mix_into(key, TARGET_LENGTHS[history - 1]);
     }
-    return make_code(ADDRESS, compress(branch.target));
-  }
-
-  [[gnu::noinline]] Place find(uint64_t key) const {
     key = hash(key);
-    uint32_t row = (key >> 32) * ROWS >> 32, tag = 1 + (low(key >> 8, 24) * ((1 << TAG_BITS) - 1) >> 24);
-    for (int at = 0;;) {
-      uint64_t entry = rows[row].read(at), code = entry >> TAG_BITS;
-      if (low(entry, TAG_BITS) == tag) return {row, tag, at, low(code, code_bits(code))};
-      if (low(entry, TAG_BITS) == 0) return {row, tag, -1, 0};
-      at += TAG_BITS + code_bits(code);
+    Place place{pc, uint32_t((key >> 32) * ROWS >> 32), uint32_t(key >> 19), -1, {}};
+    for (int at = 0; uint64_t entry = rows[place.row].read(at);) {
+      Layout layout(entry);
+      bool same_tag = low(entry >> layout.tag_at ^ place.tag, tag_bits(layout.role)) == 0;
+      if (same_tag && (layout.role == BY_HISTORY) == (history > 0) && (layout.role != SHORT || !place.found())) {
+        bool confident = layout.role >= VARYING && entry >> (layout.tag_at - 1) & 1;
+        place.at = at;
+        place.entry = {layout.role, target_of(pc, layout.format, entry >> layout.value_at), confident};
+        if (layout.role != SHORT) break;
+      }
+      at += layout.bits;
     }
+    return place;
   }
 
-  // Rewrites the row without the place's entry. Unless `wanted_at` is negative, `code` goes in at or before that bit.
-  [[gnu::noinline]] void put(const Place& place, uint64_t code, int wanted_at) {
-    Row written{};
-    uint32_t end = 0;
-    int new_bits = TAG_BITS + code_bits(code);
+  // Rewrites the row without the place's entry. Unless `wanted_at` is negative, `entry` goes in at or before that bit.
+  [[gnu::noinline]] void put(const Place& place, const Entry& entry, int wanted_at) {
+    uint64_t encoded = entry.encode(place.pc, place.tag);
+    int new_bits = Layout(encoded).bits;
     bool pending = wanted_at >= 0;
     wanted_at = std::min(wanted_at, ROW_BITS - new_bits);
-    for (int at = 0;;) {
-      uint64_t entry = rows[place.row].read(at), tag = low(entry, TAG_BITS);
-      int bits = TAG_BITS + code_bits(entry >> TAG_BITS);
-      at += bits;
-      if (tag == place.tag) continue;
-      if (pending && (tag == 0 || int(end) + bits > wanted_at)) {
-        written.append(end, code << TAG_BITS | place.tag, new_bits);
+    Row written{};
+    uint32_t end = 0;
+    for (int at = 0, bits;; at += bits) {
+      uint64_t old = rows[place.row].read(at);
+      bits = Layout(old).bits;
+      if (at == place.at) continue;
+      if (pending && (old == 0 || int(end) + bits > wanted_at)) {
+        written.append(end, encoded, new_bits);
         pending = false;
       }
-      if (tag == 0) break;
-      written.append(end, low(entry, bits), bits);
+      if (old == 0) break;
+      written.append(end, low(old, bits), bits);
     }
     rows[place.row] = written;
   }
 
   void touch(const Place& place) {
-    if (place.at > FRONT) put(place, place.code, 0);
+    if (place.at > FRONT) put(place, place.entry, 0);
   }
 
-  // One row in 16 always acts as if the pool thrashed, and one never does. The others follow those that miss less.
-  void admit(const Place& place, const Branch& branch, bool by_history) {
-    uint32_t group = place.row % 16;
-    lead = std::clamp(lead + (group == 0) - (group == 1), -MOST_LEAD, MOST_LEAD);
-    bool thrashing = group == 1 || (group != 0 && lead > 0);
-    if (thrashing && !rows[place.row].has_room())
-      if (!chance(by_history ? ADMIT_HISTORY_WHEN_THRASHING : ADMIT_WHEN_THRASHING)) return;
-    put(place, encode(branch), by_history ? HISTORY_AT : thrashing ? ROW_BITS : NEW_AT);
+  struct Match : Place {
+    int history;
+  };
+
+  // The entry of the longest history below `limit`, or else the branch's own.
+  [[gnu::noinline]] Match longest_match(uint32_t pc, int limit) const {
+    for (int history = std::max(limit - 1, 0);; history--)
+      if (Place place = find(pc, history); place.found() || history == 0) return {place, history};
   }
 
-  [[gnu::noinline]] Place find_by_history(uint64_t pc, int history) const {
-    // The histories have 8, 16, 32 and 63 bits of the path, and the last 0, 1, 2 and 6 indirect targets.
-    uint64_t recent_path = low(path, std::min(8 << history, 63));
-    uint64_t recent_targets = low(indirect_targets, 8 * (history < 3 ? history : 6));
-    return find(pc + hash(hash(recent_path + history + 1) + recent_targets));
+  bool trusts(const Match& match) const {
+    return match.history == 0 || match.entry.confident || distrust[match.history - 1] <= 0;
   }
-
-  // The entry of the longest history below `limit`, or else the branch's own. `limit` becomes that history, or -1.
-  Place longest_match(uint64_t pc, const Place& own, int& limit) const {
-    while (--limit >= 0)
-      if (Place place = find_by_history(pc, limit); place.found()) return place;
-    return own;
-  }
-
-  static uint32_t length_slot(uint32_t call) { return uint32_t(hash(low(call, 24)) >> 32) % CALL_LENGTHS; }
 
   uint64_t predict(uint64_t pc) {
-    Place own = find(pc);
-    if (!own.found()) {
-      uint32_t call = calls.get(top);
-      return expand(call) + (call >> 27 ? 2 + indirect_call_lengths.get(length_slot(call)) : 5);
-    }
-    int history = HISTORIES;
-    return decode(pc, varies(own.code) ? longest_match(pc, own, history).code : own.code);
+    Place own = find(pc, 0);
+    if (!own.varies()) return own.entry.target == RETURN ? returns.predict() : own.entry.target;
+    Match longest = longest_match(pc, HISTORIES + 1);
+    return (trusts(longest) ? longest : longest_match(pc, longest.history)).entry.target;
   }
 
-  void learn_return(const Branch& branch, const Place& own) {
-    if (own.found()) put(own, 0, -1);  // another branch with the same tag
-    uint32_t call = calls.get(top);
-    uint64_t length = branch.target - expand(call);
-    if (call >> 27 && length >= 2 && length < 10) indirect_call_lengths.set(length_slot(call), length - 2);
-    top = (top + DEPTH - 1) % DEPTH;
+  // A wrong entry loses its confidence first, and then its target.
+  static Entry corrected(const Entry& entry, uint32_t target) {
+    return {entry.role, entry.confident ? entry.target : target, entry.target == target};
   }
 
-  void learn_varying(const Branch& branch, const Place& own) {
-    int history = HISTORIES;
-    Place match = longest_match(branch.pc, own, history);
-    bool right = decode(branch.pc, match.code) == branch.target;
-    if (history >= 0) {
-      int shorter = history;
-      bool needed = right && decode(branch.pc, longest_match(branch.pc, own, shorter).code) != branch.target;
-      touch(own);
-      if (needed) touch(match);
-      if (!right && chance(CHANGE_TARGET)) put(match, encode(branch), CHANGED_AT);
-    } else if (right) {
-      put(own, own.code | CONFIDENT, 0);
+  void learn_varying(uint32_t pc, uint32_t target) {
+    Match longest = longest_match(pc, HISTORIES + 1), shorter = longest_match(pc, longest.history);
+    bool right = longest.entry.target == target, shorter_right = shorter.entry.target == target;
+    bool missed = !right && (trusts(longest) || !shorter_right);
+    if (longest.history > 0) {
+      int8_t& count = distrust[longest.history - 1];
+      if (!longest.entry.confident) count = std::clamp(count + shorter_right - right, -8, 7);
+      int at = longest.at;
+      if (right) at = shorter_right ? at + SINK : 0;
+      if (!right && shorter_right && !longest.entry.confident) at = -1;
+      put(longest, corrected(longest.entry, target), at);
+      if (!right && shorter_right) touch(find(pc, shorter.history));
+      touch(find(pc, 0));
     } else {
-      put(own, own.code & CONFIDENT ? own.code ^ CONFIDENT : encode(branch) << 6 | VARIES, 0);
+      put(longest, corrected(longest.entry, target), 0);
     }
-    if (!right && history + 1 < HISTORIES) admit(find_by_history(branch.pc, history + 1), branch, true);
+    if (!missed) return;
+    int first = longest.history + 1 + chance(SKIP_A_HISTORY);
+    int last = std::min(first + chance(SECOND_HISTORY), HISTORIES);
+#pragma nounroll
+    for (int history = first; history <= last; history++)
+      put(find(pc, history), {BY_HISTORY, target, false}, HISTORY_AT);
+  }
+
+  void learn_steady(Place own, uint32_t target, bool indirect) {
+    if (own.entry.target == target) return touch(own);
+    if (!own.found()) return put(own, {SHORT, target, false}, chance(NEW_IN_FRONT) ? 0 : NEW_AT);
+    // A short tag may be another branch's, and so its entry stays.
+    if (own.entry.role == SHORT) own.at = -1;
+    put(own, {indirect ? VARYING : LONG, target, false}, indirect ? 0 : NEW_AT);
   }
 
   void update(const Branch& branch) {
     if (!branch.taken) return;
     bool indirect = branch.kind == Kind::indirect_jump || branch.kind == Kind::indirect_call;
-    Place own = find(branch.pc);
-    if (branch.kind == Kind::ret) {
-      learn_return(branch, own);
-    } else if (!own.found()) {
-      admit(own, branch, false);
-    } else if (indirect && varies(own.code)) {
-      learn_varying(branch, own);
-    } else if (decode(branch.pc, own.code) == branch.target) {
-      touch(own);
-    } else if (indirect) {
-      put(own, own.code << 6 | VARIES, 0);
-      admit(find_by_history(branch.pc, 0), branch, true);
-    } else {
-      put(own, encode(branch), 0);
-    }
-    if (branch.kind == Kind::call || branch.kind == Kind::indirect_call) {
-      top = (top + 1) % DEPTH;
-      calls.set(top, indirect << 27 | compress(branch.pc));
-    }
-    path = path << 2 ^ hash(branch.target ^ branch.pc << 20) >> 58;
-    if (indirect) indirect_targets = indirect_targets << 8 ^ hash(branch.target) >> 56;
+    Place own = find(branch.pc, 0);
+    bool varying = indirect && own.varies();
+    if (varying) learn_varying(branch.pc, branch.target);
+    else learn_steady(own, branch.kind == Kind::ret ? RETURN : branch.target, indirect);
+
+    if (branch.kind == Kind::ret) returns.pop(branch.target);
+    if (branch.kind == Kind::call || branch.kind == Kind::indirect_call) returns.push(branch.pc, indirect);
+    // A branch that can go only one way adds nothing to a history.
+    if (varying) targets.push(branch.target);
+    if (varying || !(indirect || branch.kind == Kind::jump)) path.push(branch.pc ^ branch.target << 20);
   }
 };

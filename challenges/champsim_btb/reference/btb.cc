@@ -1,1 +1,1 @@
-../../btb/reference/btb.cc
+../../btb/probes/packed_rows/btb.cc
