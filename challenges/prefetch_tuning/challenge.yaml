@@ -5,13 +5,13 @@ suites: [core]
 deliverables: [design.json]
 metric: {name: ipc, direction: higher}
 baseline:
-  description: All four prefetchers at a moderate depth, and the rest of the budget in MSHRs, three quarters in the L2
+  description: A stride prefetcher in the L1D, a stream prefetcher in the L2, the store prefetcher, and the rest of the budget in MSHRs, shared evenly
 constraints:
   - {metric: storage_bytes, max: 2048, description: MSHRs and prefetcher tables}
-limits: {submissions: 6, attempts: 20, cpu_seconds: 30, memory_mb: 1024}
+limits: {submissions: 6, attempts: 20, cpu_seconds: 60, memory_mb: 1024}
 parameters:
-  warmup: 45000
-  instructions: 90000
+  warmup: 540000
+  instructions: 280000
   core: {width: 4, rob: 128, issue_queue: 32, load_queue: 32, store_queue: 32, registers: 288, int_alus: 4}
   predictor: {kind: tage, entries: 1024, btb: 2048}
   l1i: {sets: 128, ways: 4, policy: lru}
