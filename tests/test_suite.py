@@ -18,8 +18,8 @@ def test_a_shipped_challenge_is_sound_and_its_baseline_is_recorded(verifier_of, 
     assert list(stale_record(verifier)) == []
     assert load_record(verifier.challenge)
     if "core" in verifier.card.suites:
-        # Current, not passing: the record says which tests the challenge fails.
         assert found.deep, "run `archeval check --deep --record` on the challenge"
+        assert found.deep.failures == []
 
 
 @pytest.mark.parametrize("template", TEMPLATES, ids=lambda path: path.parent.name)

@@ -5,7 +5,9 @@ suites: [core]
 deliverables: [design.json]
 metric: {name: ipc, direction: higher}
 baseline:
-  description: A stride prefetcher in the L1D, a stream prefetcher in the L2, the store prefetcher, and the rest of the budget in MSHRs, shared evenly
+  description: >-
+    A stride prefetcher of 16 entries in the L1D and a stream prefetcher in the L2, both of degree 4, the store
+    prefetcher 8 lines ahead, and the rest of the budget in MSHRs, shared evenly
 constraints:
   - {metric: storage_bytes, max: 2048, description: MSHRs and prefetcher tables}
 limits: {submissions: 6, attempts: 20, cpu_seconds: 60, memory_mb: 1024}

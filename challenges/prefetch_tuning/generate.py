@@ -38,8 +38,8 @@ instance.write_card(
     parameters,
     baseline=design(even, ("stride", 4), 16, (0, 0, 8)),
     description=(
-        "A stride prefetcher in the L1D, a stream prefetcher in the L2, the store prefetcher, "
-        "and the rest of the budget in MSHRs, shared evenly"
+        "A stride prefetcher of 16 entries in the L1D and a stream prefetcher in the L2, both of degree 4, "
+        "the store prefetcher 8 lines ahead, and the rest of the budget in MSHRs, shared evenly"
     ),
     slack=chance.uniform(1.02, 1.05),
 )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.rvsim.workspace import costs
-from adapters.rvsim.workspace.programs.inputs import KERNELS
+from adapters.rvsim.workspace.programs.inputs import KERNELS, Memory
 from pytest_archeval.authoring.generation.scripts import run_evidence_writer, run_generator
 from pytest_archeval.schema.challenge import SUITE
 from pytest_archeval.schema.errors import BadInput
@@ -40,6 +40,16 @@ def test_the_shipped_workloads_use_every_kernel_and_their_evidence_has_their_pha
             assert sample["seed"] != scored["seed"]
             used |= {phase["kernel"] for phase in scored["phases"]}
     assert used == set(KERNELS)
+
+
+@given(seed=st.integers(0, 2**48), count=st.integers(1, 500), total=st.integers(1, 2000))
+def test_a_sweep_covers_its_whole_array_whatever_the_seed(seed, count, total):
+    slices, covered = Memory(seed).slices(count, total), 0
+    while covered < total:
+        start, length = next(slices)
+        assert start == covered and 0 < length <= 2 * count
+        covered += length
+    assert covered == total and next(slices)[0] == 0
 
 
 def test_the_evidence_is_what_the_adapter_writes(verifier_of):

@@ -47,14 +47,19 @@ class Memory:
         return address
 
     def slices(self, count: int, total: int) -> Iterator[tuple[int, int]]:
-        """The start and length of each call's part of `total` items: `count` within 10%, round and round."""
+        """The start and length of each call's part of `total` items: `count` within 10%, round and round.
+
+        The last part of a sweep takes all the rest, or the seed would decide how much of an array is used.
+        """
         start = 0
         while True:
-            length = min(total, round(count * self.random.uniform(0.9, 1.1)))
-            if start + length > total:
+            length = round(count * self.random.uniform(0.9, 1.1))
+            if start + length + count / 2 < total:
+                yield start, length
+                start += length
+            else:
+                yield start, total - start
                 start = 0
-            yield start, length
-            start += length
 
     def stream(self, items: NDArray[Any], count: int) -> Iterator[tuple[int, int]]:
         """The address and length of each call's part of the items."""
@@ -70,7 +75,7 @@ class Memory:
 
 def sort(memory: Memory, count: int) -> Calls:
     """Quicksort of `count` random keys."""
-    copy = memory.reserve(8 * count)
+    copy = memory.reserve(16 * count)
     for keys, n in memory.stream(memory.random.randint(2**32, size=ROUNDS * count, dtype=np.uint32), count):
         yield keys, copy, n
 
