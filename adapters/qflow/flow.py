@@ -12,10 +12,14 @@ from .drc import DEF_UNITS, violations, with_stray_vias_moved
 from .synthesis import TECHNOLOGY, cell_area, elaborate, prove_equivalent
 from .timing import read_timing
 
-MAPPINGS = {"area": "+strash;dc2;dch;amap;topo", "delay": "+strash;dch;map;topo"}
-"""ABC's script for each value of the knob `mapping`."""
+MAPPINGS = {"area": "+strash;dc2;dch;amap;topo", "delay": "+strash;dch;map,-D,{target:d};topo"}
+"""ABC's script for each value of the knob `mapping`.
+
+`map` saves area on every path that is faster than both its target and the longest path. The target is a knob, because a
+design could otherwise raise it only with a long path that serves no purpose.
+"""
 _QUICK_ANNEALING = "TWSC*fast : 4"
-_PLACEMENT = {"density": 1.0, "aspect_ratio": 0.75, "routing_layers": 6}
+_DEFAULTS = {"delay_target_ps": 0, "density": 1.0, "aspect_ratio": 0.75, "routing_layers": 6}
 
 
 class Flow:
@@ -23,7 +27,7 @@ class Flow:
 
     def __init__(self, top: str, knobs: Mapping[str, Any]) -> None:
         self._top = top
-        self._knobs: dict[str, Any] = _PLACEMENT | dict(knobs)
+        self._knobs: dict[str, Any] = _DEFAULTS | dict(knobs)
         self._generic = Path(f"source/{top}.v")
         self._layout = Path(f"layout/{top}.def")
         self.netlist = Path("netlist.v")
@@ -87,9 +91,10 @@ class Flow:
         for directory in ("source", "synthesis", "layout"):
             Path(directory).mkdir()
         Path("source/keep.ys").write_text(f"hierarchy -top {self._top}\nproc\ntechmap\nopt_clean\n")
+        target = max(knobs["delay_target_ps"], 1)  # ABC refuses 0
         variables = {
             "yosys_script": "keep.ys",
-            "abc_script": MAPPINGS[knobs["mapping"]],
+            "abc_script": MAPPINGS[knobs["mapping"]].format(target=target),
             "fanout_options": f"-l {knobs['buffer_latency_ps']:d} -c 20",
             "initial_density": f"{knobs['density']:f}",
             "route_layers": f"{knobs['routing_layers']:d}",

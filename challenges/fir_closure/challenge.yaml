@@ -42,6 +42,10 @@ source: {include: [flow.py, synthesis.py, timing.py, drc.py]}
 space:
   clock_period_ns: {min: 0.5, max: 8.0}
   mapping: {choices: [area, delay], description: What ABC minimises when it picks cells}
+  delay_target_ps:
+    min: 0
+    max: 8000
+    description: With `delay` mapping, ABC lets every path take this long to save area. 0 asks for the least delay
   buffer_latency_ps: {choices: [100, 200, 400, 800], description: Cells that are slower under their load are enlarged or buffered}
   density: {min: 0.5, max: 1.0, description: "The share of the rows that cells fill"}
   aspect_ratio: {min: 0.5, max: 1.5, description: Of the die}

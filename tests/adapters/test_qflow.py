@@ -111,6 +111,28 @@ def test_a_clock_that_is_too_fast_trips_timing(measure):
     assert evaluation.verdict(feedback=False).detail == "the gate `timing` failed"
 
 
+def with_a_dummy_chain(design: str) -> str:
+    """Adds a path that is longer than any other and does nothing for the filter."""
+    chain = "spare"
+    for link in range(30):
+        chain = f"({chain} {'&|'[link % 2]} noise[{link}])"
+    design = design.replace("input clk,", "input clk, input [29:0] noise, output reg spare,", 1)
+    return design.replace("endmodule", f"always @(posedge clk) spare <= {chain};\nendmodule", 1)
+
+
+def test_the_delay_target_saves_the_area_that_a_dummy_chain_would(measure):
+    def area(design, target):
+        knobs = FIR_KNOBS | {"mapping": "delay", "delay_target_ps": target}
+        evaluation = measure("fir_rtl", {"fir.v": design, "flow.json": knobs})
+        assert evaluation.outcome.valid, evaluation.detail
+        return evaluation.metrics["area_um2"]
+
+    plain = (SUITE / "challenges/fir_rtl/reference/fir.v").read_text()
+    padded = with_a_dummy_chain(plain)
+    assert area(padded, target=0) < area(plain, target=0)
+    assert area(plain, target=1300) < min(area(padded, target=0), area(padded, target=1300))
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [

@@ -17,6 +17,7 @@ limits: {submissions: 5, attempts: 5, cpu_seconds: 60, deliverable_kb: 64}
 space:
   clock_period_ns: {min: 0.5, max: 4.0}
   mapping: [area, delay]
+  delay_target_ps: {min: 0, max: 4000}
   buffer_latency_ps: [100, 200, 400]
   density: {min: 0.5, max: 1.0}
   routing_layers: {min: 2, max: 6}
