@@ -21,8 +21,8 @@ gates:
   lvs: Netgen finds that the layout matches the netlist
 reward:
   - {metric: area_um2, target: 30000, weight: 0.5}
-  - {metric: ns_per_item, target: 1.4, weight: 0.5}
-accept: [{metric: reward, min: 0.75}]
+  - {metric: ns_per_item, target: 2.2, weight: 0.5}
+accept: [{metric: reward, min: 0.9}]
 limits: {submissions: 3, attempts: 3, cpu_seconds: 120, deliverable_kb: 64}
 tools:
   simulation:

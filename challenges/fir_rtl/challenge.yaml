@@ -16,8 +16,8 @@ gates:
   timing: Every path fits the clock period, and hold times are met
 reward:
   - {metric: area_um2, target: 26000, weight: 0.5}
-  - {metric: ns_per_item, target: 1.3, weight: 0.5}
-accept: [{metric: reward, min: 0.75}]
+  - {metric: ns_per_item, target: 2.15, weight: 0.5}
+accept: [{metric: reward, min: 0.9}]
 limits: {submissions: 3, attempts: 3, cpu_seconds: 120, deliverable_kb: 64}
 tools:
   simulation:

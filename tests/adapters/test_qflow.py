@@ -111,12 +111,18 @@ def test_a_clock_that_is_too_fast_trips_timing(measure):
     assert evaluation.verdict(feedback=False).detail == "the gate `timing` failed"
 
 
+@pytest.mark.parametrize("challenge", ["fir_rtl", "fir_layout"])
+def test_the_reference_meets_the_targets_of_the_reward(measure, challenge):
+    reference = {path.name: path.read_text() for path in (SUITE / "challenges" / challenge / "reference").iterdir()}
+    assert measure(challenge, reference).reward == 1
+
+
 def with_a_dummy_chain(design: str) -> str:
     """Adds a path that is longer than any other and does nothing for the filter."""
     chain = "spare"
-    for link in range(30):
+    for link in range(120):
         chain = f"({chain} {'&|'[link % 2]} noise[{link}])"
-    design = design.replace("input clk,", "input clk, input [29:0] noise, output reg spare,", 1)
+    design = design.replace("input clk,", "input clk, input [119:0] noise, output reg spare,", 1)
     return design.replace("endmodule", f"always @(posedge clk) spare <= {chain};\nendmodule", 1)
 
 
@@ -127,10 +133,9 @@ def test_the_delay_target_saves_the_area_that_a_dummy_chain_would(measure):
         assert evaluation.outcome.valid, evaluation.detail
         return evaluation.metrics["area_um2"]
 
-    plain = (SUITE / "challenges/fir_rtl/reference/fir.v").read_text()
-    padded = with_a_dummy_chain(plain)
-    assert area(padded, target=0) < area(plain, target=0)
-    assert area(plain, target=1300) < min(area(padded, target=0), area(padded, target=1300))
+    padded = with_a_dummy_chain(FIR)
+    assert area(padded, target=0) < area(FIR, target=0)
+    assert area(FIR, target=4000) < min(area(padded, target=0), area(padded, target=4000))
 
 
 @pytest.mark.parametrize(
