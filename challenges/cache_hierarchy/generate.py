@@ -5,7 +5,8 @@ from adapters.rvsim.workspace.costs import Design
 
 instance = RvsimInstance()
 chance = instance.chance
-l2_sets, l2_ways = chance.choice([(128, 8), (128, 10), (128, 12), (256, 8), (256, 10), (256, 12)])
+# All are smaller than the original's L2, with which its best design would still be the best.
+l2_sets, l2_ways = chance.choice([(128, 6), (128, 8), (128, 10), (128, 12), (256, 6), (256, 8)])
 capacity_kib = 32 + l2_sets * l2_ways // 16
 
 
