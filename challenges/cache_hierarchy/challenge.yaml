@@ -24,6 +24,6 @@ space:
   l1d.ways: [2, 3, 4, 5, 6, 8]
   l1d.policy: [random, fifo, plru, lru]
   l2.sets: [64, 128, 256, 512]
-  l2.ways: [4, 6, 8, 10, 12, 13, 14, 16]
+  l2.ways: [4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
   l2.policy: [random, fifo, plru, lru]
   l2.inclusion: {choices: [inclusive, nine, exclusive], description: nine is neither inclusive nor exclusive}
