@@ -105,7 +105,7 @@ def test_without_a_space_the_best_guess_is_the_reference(project, archeval):
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
-        ('write("card.json", {"constraints": [{"metric": "area", "max": 40}]})', "none of 5 draws was sound"),
+        ('write("card.json", {"constraints": [{"metric": "area", "max": 40}]})', "none of 10 draws was sound"),
         ('write("card.json", {"constraints": [{"metric": "area", "max": 30}]})', "the baseline is not valid"),
         ('write("card.json", [])', "not a JSON object"),
         ('write("card.json", {"colour": 1})', "colour"),

@@ -1,7 +1,7 @@
 """An instance has its own networks, area budget, and prices of PEs, SRAM and bandwidth."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
@@ -14,6 +14,7 @@ from adapters.scalesim.tiling import NoTileFits
 
 NETWORKS = ("resnet", "bottleneck", "mobilenet", "vit", "bert")
 CONVENTIONS = list(product((16, 32, 64), ("os", "ws", "is"), (1 / 8, 1 / 4), (1 / 8, 1 / 4)))
+MOST_BANDWIDTH = 256
 
 
 def vary(instance: AcceleratorInstance) -> None:
@@ -23,10 +24,15 @@ def vary(instance: AcceleratorInstance) -> None:
         prices[part] = price * instance.chance.choice([60, 80, 100, 130, 170]) // 100
 
 
+def fits(instance: AcceleratorInstance, values: Values) -> bool:
+    budget: float = instance.card["constraints"][0]["max"]
+    return chip.area_mm2(instance.settings(values)) <= budget
+
+
 def cost(instance: AcceleratorInstance, networks: Tables, values: Values) -> float:
-    settings = instance.settings(values)
-    if chip.area_mm2(settings) > instance.card["constraints"][0]["max"]:
+    if not fits(instance, values):
         return math.inf
+    settings = instance.settings(values)
     try:
         chip.check(settings)
     except NoTileFits:
@@ -55,10 +61,15 @@ def conventional(
     return values | dict.fromkeys(chip.SRAMS, kb) | {"dram_bytes_per_cycle": bandwidth}
 
 
-def with_side_arrays(design: Values, measure: Callable[[Values], float]) -> Values:
-    """A second start for the search: narrow arrays for depthwise layers, in the place of some main arrays."""
-    side = {"arrays.side.count": 16, "arrays.side.rows": 3, "arrays.side.columns": 1, "arrays.side.dataflows": "ws"}
-    return min((design | side | {"arrays.main.count": count} for count in range(1, 9)), key=measure)
+def with_side_arrays(instance: AcceleratorInstance, design: Values) -> Iterator[Values]:
+    """Other starts for the search: narrow arrays for depthwise layers, and a few main arrays that fill the area."""
+    side = {"arrays.side.count": 8, "arrays.side.rows": 9, "arrays.side.columns": 1, "arrays.side.dataflows": "ws"}
+    bandwidth = design["dram_bytes_per_cycle"]
+    for count, columns, more_bandwidth in product((1, 2, 4), (32, 64), (0, bandwidth // 8 * 4)):
+        shape = design | side | {"arrays.main.count": count, "arrays.main.columns": columns}
+        shape["dram_bytes_per_cycle"] = min(bandwidth + more_bandwidth, MOST_BANDWIDTH)
+        sized = [shape | {"arrays.main.rows": rows} for rows in choices(instance.card["space"]["arrays.main.rows"])]
+        yield from [each for each in sized if fits(instance, each)][-1:]
 
 
 def main() -> None:
@@ -69,7 +80,7 @@ def main() -> None:
         vary(instance)
     measure = remembered(partial(cost, instance, draw.workloads))
     baseline = min((conventional(instance, *each) for each in CONVENTIONS), key=measure)
-    starts = [baseline, with_side_arrays(baseline, measure)]
+    starts = [baseline, min(with_side_arrays(instance, baseline), key=measure)]
     instance.finish(baseline, starts, measure, steps=100 if instance.quick else 700)
 
 

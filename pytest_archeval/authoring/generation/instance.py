@@ -29,7 +29,7 @@ from ..soundness import MIN_REFERENCE_SCORE
 from .climbing import Climber
 from .scripts import run_generator
 
-DRAWS = 5
+DRAWS = 10
 """A draw can leave too little to gain. The next one is then taken, so that a seed always gives a sound instance."""
 WANDERING_SHARE = 0.2
 _CARD_FIELDS, _SEARCH, _CANDIDATES = "card.json", "search.json", "candidates"
