@@ -24,7 +24,8 @@ WINDOW = 9
 def vary(instance: AcceleratorInstance) -> None:
     chance, parameters = instance.chance, instance.card["parameters"]
     parameters["array"] = {side: chance.choice([8, 16, 32]) for side in ("columns", "rows")}
-    parameters["accumulators"] = chance.choice([4, 8, 16, 32])
+    # Fewer than the original's, whose best schedules would otherwise still be good.
+    parameters["accumulators"] = chance.choice([4, 8])
     for name in "inputs", "weights", "outputs":
         parameters[name] = {"banks": chance.choice([1, 2, 4]), "bank_kb": chance.choice([16, 32, 64])}
     parameters["dram"] = {"bits": chance.choice([32, 64, 128]), "pj_per_bit": chance.choice([6, 11, 20])}
