@@ -312,6 +312,17 @@ def test_it_is_an_error_too_if_the_program_gives_up_during_an_outage(project, mo
     assert len(models.requests) == 2
 
 
+def test_it_is_an_error_if_the_cost_of_a_call_cannot_be_stored(project, models):
+    models.script = ["Done."]
+    body = f"""
+        os.symlink("nowhere/costs.txt", "run1/costs.txt")
+        trial.write("main.py", {CLIENT + "begin().getresponse().read()"!r})
+        Program("python3 main.py", model="openai/gpt-5-mini")(trial)
+    """
+    run = project.play(body, error=True)
+    assert "cannot write to" in run.result["detail"] and "costs.txt" in run.result["detail"]
+
+
 def test_a_program_cannot_bring_the_simulator_to_l1_or_l3(project):
     project.pytester.makeconftest("""
         import pytest

@@ -1,5 +1,9 @@
 """The exceptions that cross module boundaries."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class Fault(Exception):
     """Something that is not the agent's doing went wrong. The trial is an error, and is not scored."""
@@ -27,3 +31,12 @@ class Refused(Exception):
 
 class TrialOver(Exception):
     """The trial has ended. An agent that lets this pass ends normally."""
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """A full disk is a fault, and must not count against the agent."""
+    try:
+        yield
+    except OSError as error:
+        raise Fault(f"cannot write to {path}: {error}") from None

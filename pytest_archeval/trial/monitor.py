@@ -8,7 +8,7 @@ from typing import Self
 
 from ..sandbox.cache import write_atomically
 from ..sandbox.client import File, Snapshot
-from ..schema.errors import Fault, TrialOver
+from ..schema.errors import TrialOver, writing_to
 from ..schema.events import Action, Activity, Edit, Event, Prompt, Submitted, Verified
 from ..schema.verdict import Evaluation, Verdict
 from ..store.directories import TrialDirectory
@@ -56,7 +56,10 @@ class Monitor:
                 stamp["has_evidence"] = bool(self._workspace.evidence)
                 stamp["programs_watched"] = self._workspace.programs_watched
             stamped = self._redactor.record(event).model_copy(update=stamp)
-            self._events.write(stamped.model_dump_json().encode() + b"\n")
+            line = stamped.model_dump_json().encode() + b"\n"
+            # A disk that fills takes a part of the line without an error, and refuses only the rest.
+            while line:
+                line = line[self._events.write(line) :]
 
     def record_edits(self) -> None:
         """Record what has run in the workspace since the last look, and commit what has changed."""
@@ -111,7 +114,5 @@ class Monitor:
         with self._lock:
             if self._events.closed:
                 raise TrialOver("the trial is over")
-            try:
+            with writing_to(self.directory.path):
                 yield
-            except OSError as error:
-                raise Fault(f"cannot write to {self.directory.path}: {error}") from None

@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from ..schema.errors import RunStopped
+from ..schema.errors import RunStopped, writing_to
 from ..store.growing_file import GrowingFile
 from ..store.redaction import Redactor
 
@@ -20,8 +20,9 @@ class RunControl:
         self._spent = 0.0
 
     def charge(self, dollars: float) -> None:
-        with self._costs.open("a") as costs:
-            costs.write(f"{dollars!r}\n")
+        # A line of 16 bytes never spans two blocks, so a disk that fills cannot cut it.
+        with writing_to(self._costs), self._costs.open("a") as costs:
+            costs.write(f"{dollars:15.9f}\n")
 
     @property
     def spent(self) -> float:
@@ -39,7 +40,7 @@ class RunControl:
 
     def stop(self, reason: str) -> None:
         """The first reason stands."""
-        with suppress(FileExistsError), self._stop.open("x", encoding="utf-8") as file:
+        with writing_to(self._stop), suppress(FileExistsError), self._stop.open("x", encoding="utf-8") as file:
             file.write(Redactor().text(reason))
 
     def restart(self) -> None:

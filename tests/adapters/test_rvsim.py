@@ -114,19 +114,19 @@ def test_l3_has_the_cost_model_of_the_verifier_but_no_simulator_and_no_executabl
         (
             "core_sizing",
             "[{kernel: forest, count: 8, groves: 3, drift: 0.1}]",
-            "",
+            "predictor: {kind: tage, entries: 1024, btb: 2048}",
             "predictor: {kind: perceptron, entries: 256, btb: 256}",
         ),
         (
             "cache_hierarchy",
             "[{kernel: forest, count: 8, groves: 4, drift: 0.1}]",
-            "l1i: {sets: 64, ways: 2}",
+            "l1i: {sets: 64, ways: 2, policy: lru}",
             "l1i: {sets: 128, ways: 1, policy: random}",
         ),
         (
             "cache_hierarchy",
             "[{kernel: histogram, count: 500, kib: 64, skew: 0.5}]",
-            "l2: {sets: 64, ways: 4}",
+            "l1d: {sets: 64, ways: 4, policy: lru}, l2: {sets: 64, ways: 4}",
             "l1d: {sets: 32, ways: 2, policy: fifo}, l2: {sets: 128, ways: 6, policy: random, inclusion: inclusive}",
         ),
         (
