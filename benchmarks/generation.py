@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from statistics import median
 from typing import NamedTuple
 
 from tabulate import tabulate
+from trivial import childrens_cpu_seconds
 
 from pytest_archeval.sandbox.cache import cache_root
 from pytest_archeval.schema.challenge import GENERATOR, SUITE, Adapters, Challenge
@@ -31,11 +31,6 @@ class Made(NamedTuple):
     score: float
     attainment: float | None
     other_knobs: int
-
-
-def childrens_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def other_knobs(original: Challenge, instance: Path) -> int:

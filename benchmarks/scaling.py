@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from harness import BIN, seconds
+from trivial import childrens_cpu_seconds
 
 from pytest_archeval.schema.challenge import SUITE
 
@@ -25,7 +26,14 @@ def run(workers: int, copies: int) -> float:
         return seconds(BIN / "pytest", "--agent=search", f"-n{workers}", cwd=Path(directory))
 
 
+def report(workers: int, copies: int) -> float:
+    """Where CPU time grows with the workers, the machine's cores slow each other down."""
+    before = childrens_cpu_seconds()
+    took = run(workers, copies)
+    print(f"-n {workers}: {took:.1f} s, {childrens_cpu_seconds() - before:.1f} CPU s")
+    return took
+
+
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else COPIES
-    serial, parallel = run(0, count), run(2, count)
-    print(f"-n 0: {serial:.1f} s; -n 2: {parallel:.1f} s; {serial / parallel:.2f}× as fast")
+    print(f"{report(0, count) / report(2, count):.2f}× as fast")

@@ -4,6 +4,7 @@ The agent writes a design with one shell command, and a script of two lines scor
 """
 
 import json
+import resource
 import shutil
 import subprocess
 import sys
@@ -72,6 +73,11 @@ def write(directory: Path, files: Mapping[str, str]) -> Path:
         (directory / name).write_text(text)
         (directory / name).chmod(0o755)
     return directory
+
+
+def childrens_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def seconds(*command: str | Path, cwd: Path) -> float:
