@@ -8,7 +8,6 @@ last submits a new design to the verifier. Inspect's run three commands in its `
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from pathlib import Path
 
 import psutil
 from tabulate import tabulate
+from trivial import childrens_cpu_seconds
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.model_server import ModelServer, Request, Say, inherited_variables
@@ -98,11 +98,6 @@ def tree_bytes(root: psutil.Process) -> int:
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss
     return total
-
-
-def childrens_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(arguments: list[str], root: Path, server: ModelServer, calls: int) -> Measured:
