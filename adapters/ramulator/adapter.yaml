@@ -32,8 +32,9 @@ source:
   usage: >-
     Ramulator is the Python package in `simulator/python`, with `simulator/libramulator.so`. Put those directories on
     `PYTHONPATH` and `LD_LIBRARY_PATH`, and use the version of Python in the name of
-    `simulator/python/ramulator/_ramulator.*.so`. `simulator/README.md` is the manual. To rebuild it for `python3`, run
-    `cmake -B build -DFETCHCONTENT_FULLY_DISCONNECTED=ON && make -C build _ramulator` in `simulator/`, which takes minutes.
+    `simulator/python/ramulator/_ramulator.*.so`. `simulator/README.md` is the manual.
+    It says how to rebuild Ramulator, which takes minutes. There is no network here, so that needs the option
+    `FETCHCONTENT_FULLY_DISCONNECTED`.
   example: |
     cd simulator
     version=$(ls python/ramulator | sed -n 's/^_ramulator.cpython-3\([0-9]*\).*/\1/p' | tail -1)
